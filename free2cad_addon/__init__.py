@@ -1,0 +1,37 @@
+"""Free2CAD: freehand drawings to editable CAD solids, and back.
+
+The public names load on first use, so that enabling the add-on is instant and the API works without bpy.
+"""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from typing import Any
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this when it is imported
+
+_HOMES = {
+    "Free2CADError": ".errors",
+    "Camera": ".sketch.camera",
+    "Sketch": ".sketch.sketch",
+    "Program": ".cad.program",
+    "Model": ".parsing.model",
+    "parse": ".parsing.parse",
+    "search": ".parsing.parse",
+}
+__all__ = ["register", "unregister", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def register() -> None:
+    import_module(".blender", __name__).register()
+
+
+def unregister() -> None:
+    import_module(".blender", __name__).unregister()

@@ -1,0 +1,1 @@
+"""The program (planes, profiles, operations), its solid, and the solid's curves in a view."""

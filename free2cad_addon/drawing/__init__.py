@@ -1,0 +1,1 @@
+"""Solid to sketch: the choice of view, the stroke budget and the hand."""

@@ -1,0 +1,1 @@
+"""Sketch to program: networks, proposals, fitting, search and regularising."""

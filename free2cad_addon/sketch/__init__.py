@@ -1,0 +1,1 @@
+"""Strokes, the camera, and strokes cleaned into lines and arcs."""
