@@ -1,0 +1,64 @@
+"""Reading a file within a limit, and replacing one without ever leaving half of it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import Free2CADError
+from ..sketch.sketch import MAX_POINTS, MAX_STROKES
+
+MILLIMETRES = 1000.0  # to the metre: programs are in metres, and mesh and CAD files in millimetres
+MAX_JSON_BYTES = 200_000_000
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        size = path.stat().st_size
+        if size > limit:
+            raise Free2CADError(f"The file has {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise Free2CADError(f"Cannot read the file: {error.strerror}.") from error
+    if not data:
+        raise Free2CADError("The file is empty.")
+    return data
+
+
+def read_json(path: Path) -> Any:
+    data = read_bytes(path, MAX_JSON_BYTES)
+    # Every point is a list, so counting brackets refuses a huge file long before decoding it would.
+    if data.count(b"[") > MAX_POINTS + MAX_STROKES + 10:
+        raise Free2CADError(f"The file has too many points; the limit is {MAX_POINTS:,}.")
+    try:
+        return json.loads(data)
+    except RecursionError as error:
+        raise Free2CADError("The JSON is nested too deeply to be a sketch or a program.") from error
+    except ValueError as error:
+        raise Free2CADError(f"The file is not valid JSON, or is cut short: {error}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path to write to, which takes `path`'s place only if all goes well."""
+    target = path.resolve()  # write through a link
+    try:
+        with tempfile.TemporaryDirectory(prefix=".free2cad-", dir=target.parent) as folder:
+            scratch = Path(folder, target.name)
+            yield scratch
+            if target.is_file():
+                shutil.copymode(target, scratch)
+            os.replace(scratch, target)
+    except OSError as error:
+        raise Free2CADError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
