@@ -1,0 +1,1 @@
+"""Training: generated programs and drawings, the PyTorch networks, and their export."""
