@@ -9,6 +9,8 @@ import os
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this when it is imported
 
 _HOMES = {
@@ -19,6 +21,15 @@ _HOMES = {
     "Model": ".parsing.model",
     "parse": ".parsing.parse",
     "search": ".parsing.parse",
+    "Mesh": ".cad.program",
+    "Drawing": ".drawing.draw",
+    "draw": ".drawing.draw",
+    "draw_views": ".drawing.draw",
+    "read_sketch": ".formats.read",
+    "read_program": ".formats.read",
+    "read_mesh": ".formats.read",
+    "export": ".formats.write",
+    "write_sketch": ".formats.write",
 }
 __all__ = ["register", "unregister", *_HOMES]
 

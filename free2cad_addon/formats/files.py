@@ -6,9 +6,11 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ..errors import Free2CADError
@@ -16,6 +18,23 @@ from ..sketch.sketch import MAX_POINTS, MAX_STROKES
 
 MILLIMETRES = 1000.0  # to the metre: programs are in metres, and mesh and CAD files in millimetres
 MAX_JSON_BYTES = 200_000_000
+
+
+def ending_of(path: str | os.PathLike[str], endings: Sequence[str], verb: str) -> str:
+    ending = Path(path).suffix.lower()
+    if ending not in endings:
+        raise Free2CADError(
+            f"Cannot {verb} {Path(path).name!r}: use a name that ends in {', '.join(endings)}."
+        )
+    return ending
+
+
+def step_module() -> ModuleType:
+    """OpenCascade is an extra, and takes most of a second to load."""
+    try:
+        return import_module(".step", __package__)
+    except ImportError as error:
+        raise Free2CADError(f"STEP needs OpenCascade ({error}). Install Free2CAD's [step] extra.") from error
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -1,0 +1,160 @@
+"""STEP through OpenCascade: a program out as true planes and cylinders, and any part in as a mesh."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from OCP.Bnd import Bnd_Box
+from OCP.BRep import BRep_Tool
+from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
+from OCP.BRepBndLib import BRepBndLib
+from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeEdge, BRepBuilderAPI_MakeFace, BRepBuilderAPI_MakeWire
+from OCP.BRepCheck import BRepCheck_Analyzer
+from OCP.BRepGProp import BRepGProp
+from OCP.BRepMesh import BRepMesh_IncrementalMesh
+from OCP.BRepPrimAPI import BRepPrimAPI_MakePrism
+from OCP.collections import List_TopoDS_Shape
+from OCP.GC import GC_MakeArcOfCircle
+from OCP.gp import gp_Ax2, gp_Circ, gp_Dir, gp_Pln, gp_Pnt, gp_Vec
+from OCP.GProp import GProp_GProps
+from OCP.IFSelect import IFSelect_RetDone
+from OCP.Message import Message
+from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
+from OCP.STEPControl import STEPControl_AsIs, STEPControl_Reader, STEPControl_Writer
+from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED, TopAbs_ShapeEnum
+from OCP.TopExp import TopExp_Explorer
+from OCP.TopLoc import TopLoc_Location
+from OCP.TopoDS import TopoDS, TopoDS_Shape, TopoDS_Wire
+
+from ..cad.profile import Circle, Loop, flatten, signed_area
+from ..cad.program import Mesh, Operation, Plane, Program
+from ..cad.solid import PRECISION, bounds
+from ..errors import Free2CADError
+from ..sketch.polyline import diagonal
+from .files import MILLIMETRES
+from .finished import cad_operations, edges_of, finished_solid
+
+FACET_ANGLE = math.radians(18)  # OpenCascade's facets turn by half of this, too little to draw as creases
+FACET_GAP = 1e-3  # of the diagonal
+SAME_VOLUME = 0.01
+
+Message.DefaultMessenger_s().ChangePrinters().Clear()  # OpenCascade would print statistics on stdout
+
+
+def step(program: Program) -> bytes:
+    operations, solid = cad_operations(program, "STEP").values(), finished_solid(program)
+    size = diagonal(bounds(solid)) * MILLIMETRES
+    # Faces that are flush to within the mesh's precision must merge here too. Should OpenCascade
+    # stumble at one tolerance, it usually succeeds at another; the mesh says whether it did.
+    for tolerance in (PRECISION * size, 20 * PRECISION * size, 0.0):
+        try:
+            shape = _shape(operations, tolerance)
+        except Exception:  # OpenCascade's errors share no narrower base
+            continue
+        if BRepCheck_Analyzer(shape).IsValid() and math.isclose(
+            _volume(shape), solid.volume() * MILLIMETRES**3, rel_tol=SAME_VOLUME
+        ):
+            writer, stream = STEPControl_Writer(), io.BytesIO()
+            writer.Transfer(shape, STEPControl_AsIs)
+            writer.WriteStream(stream)
+            return stream.getvalue()
+    raise Free2CADError("No valid STEP solid could be made: look for faces that barely touch, or use STL.")
+
+
+def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
+    first, *rest = operations
+    shape = _prism(first)
+    for operation in rest:
+        boolean = BRepAlgoAPI_Fuse() if operation.mode == "add" else BRepAlgoAPI_Cut()
+        boolean.SetArguments(_listed(shape))
+        boolean.SetTools(_listed(_prism(operation)))
+        boolean.SetFuzzyValue(tolerance)
+        boolean.SetToFillHistory(False)
+        boolean.Build()
+        shape = boolean.Shape()
+    merger = ShapeUpgrade_UnifySameDomain(shape)
+    merger.SetLinearTolerance(max(tolerance, 1e-7))
+    merger.SetAngularTolerance(PRECISION)
+    merger.Build()
+    return merger.Shape()
+
+
+def _listed(shape: TopoDS_Shape) -> List_TopoDS_Shape:
+    shapes = List_TopoDS_Shape()
+    shapes.Append(shape)
+    return shapes
+
+
+def _prism(operation: Operation) -> TopoDS_Shape:
+    plane = operation.plane
+    face = BRepBuilderAPI_MakeFace(
+        gp_Pln(_point(plane, np.zeros(2)), gp_Dir(*plane.normal)), _wire(operation.profile.outer, plane)
+    )
+    for hole in operation.profile.holes:
+        face.Add(TopoDS.Wire(_wire(hole, plane).Reversed()))
+    return BRepPrimAPI_MakePrism(
+        face.Face(), gp_Vec(*plane.normal * sum(operation.span) * MILLIMETRES)
+    ).Shape()
+
+
+def _wire(loop: Loop, plane: Plane) -> TopoDS_Wire:
+    """Anticlockwise, seen from outside the plane."""
+    wire = BRepBuilderAPI_MakeWire()
+    if isinstance(loop, Circle):
+        axes = gp_Ax2(_point(plane, np.array(loop.centre)), gp_Dir(*plane.normal), gp_Dir(*plane.u))
+        wire.Add(BRepBuilderAPI_MakeEdge(gp_Circ(axes, loop.radius * MILLIMETRES)).Edge())
+        return wire.Wire()
+    for edge in edges_of(loop):
+        points = [_point(plane, point) for point in edge]
+        ends = points if len(points) == 2 else [GC_MakeArcOfCircle(*points).Value()]
+        wire.Add(BRepBuilderAPI_MakeEdge(*ends).Edge())
+    return wire.Wire() if signed_area(flatten(loop)) > 0 else TopoDS.Wire(wire.Wire().Reversed())
+
+
+def _point(plane: Plane, point: np.ndarray) -> gp_Pnt:
+    return gp_Pnt(*plane.to_world(point) * MILLIMETRES)
+
+
+def _volume(shape: TopoDS_Shape) -> float:
+    properties = GProp_GProps()
+    BRepGProp.VolumeProperties_s(shape, properties)
+    return float(properties.Mass())
+
+
+def read_step(data: bytes) -> Mesh:
+    """In millimetres, whatever unit the file states. Each face has its own vertices."""
+    if b"ISO-10303-21" not in data[:4096]:
+        raise Free2CADError("This is not a STEP file: it does not begin with ISO-10303-21.")
+    if b"END-ISO-10303-21" not in data:
+        raise Free2CADError("The STEP file is cut short: it does not end with END-ISO-10303-21.")
+    reader = STEPControl_Reader()
+    if reader.ReadStream("part", io.BytesIO(data)) != IFSelect_RetDone:
+        raise Free2CADError("The STEP file is damaged. Export it again.")
+    if not reader.TransferRoots():
+        raise Free2CADError("The STEP file holds no faces.")
+    shape, box = reader.OneShape(), Bnd_Box()
+    BRepBndLib.Add_s(shape, box)
+    BRepMesh_IncrementalMesh(shape, FACET_GAP * math.sqrt(box.SquareExtent()) or 1.0, False, FACET_ANGLE)
+    vertices: list[tuple[float, float, float]] = []
+    triangles = [np.zeros((0, 3), np.intp)]
+    for face in _parts(shape, TopAbs_FACE):
+        location = TopLoc_Location()
+        facets = BRep_Tool.Triangulation_s(TopoDS.Face(face), location)
+        if facets is None:
+            continue
+        corners = np.array([facets.Triangle(i + 1).Get() for i in range(facets.NbTriangles())], np.intp)
+        corners = corners.reshape(-1, 3) + len(vertices) - 1
+        triangles.append(corners[:, ::-1] if face.Orientation() == TopAbs_REVERSED else corners)
+        placed = location.Transformation()
+        vertices += [facets.Node(i + 1).Transformed(placed).Coord() for i in range(facets.NbNodes())]
+    return Mesh(np.reshape(vertices, (-1, 3)), np.concatenate(triangles))
+
+
+def _parts(shape: TopoDS_Shape, kind: TopAbs_ShapeEnum) -> Iterator[TopoDS_Shape]:
+    explorer = TopExp_Explorer(shape, kind)
+    while explorer.More():
+        yield explorer.Current()
+        explorer.Next()
