@@ -1,0 +1,124 @@
+"""The work on one input file."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from ..cad.program import Mesh, Program
+from ..cad.solid import bounds
+from ..errors import Free2CADError
+from ..formats.files import replacing
+from ..formats.finished import finished_solid
+from ..formats.read import read, read_mesh
+from ..formats.table import millimetres, table
+from ..formats.write import export, write_sketch
+from ..parsing.model import Model
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    targets: tuple[Path, ...]
+    options: Namespace
+
+
+@dataclass
+class Outcome:
+    summary: str = ""  # one line
+    details: str = ""
+    written: list[Path] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def write(self, target: Path, writer: Callable[[Path], None]) -> None:
+        """A format that refuses the part does not cost the user the others."""
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            writer(target)
+            self.written.append(target)
+        except Free2CADError as error:
+            self.errors.append(str(error))
+        except OSError as error:
+            self.errors.append(f"Cannot write {target}: {error.strerror}.")
+
+
+def parse_job(job: Job) -> Outcome:
+    options, content = job.options, read(job.source)
+    if isinstance(content, Program):
+        program, picture, doubtful, outcome = content, partial(export, content), (), Outcome()
+    else:
+        from ..parsing.parse import parse
+
+        model = parse(
+            content, device=options.device, networks=options.networks, regularise=options.regularise
+        )
+        program, picture, doubtful = model.program, partial(export, model, sketch=content), model.doubtful
+        outcome = Outcome(warnings=_doubts(model))
+        outcome.summary = f"; networks on {model.provider}" if model.provider else "; no networks"
+
+    sides = np.ptp(bounds(finished_solid(program)), axis=0)
+    if options.size:
+        scale = options.size / sides.max()
+        program, sides = _scaled(program, scale), sides * scale
+    count = len(program.operations)
+    outcome.summary = (
+        f"{count} operation{'s' * (count != 1)}, {' x '.join(map(millimetres, sides))} mm{outcome.summary}"
+    )
+    outcome.details = table(program, doubtful)
+    writers = {".png": picture, ".blend": partial(_save_blend, program)}
+    for target in job.targets:
+        others = partial(export, program, operation=options.operation - 1)
+        outcome.write(target, writers.get(target.suffix.lower(), others))
+    return outcome
+
+
+def draw_job(job: Job) -> Outcome:
+    from ..drawing.draw import draw_views
+
+    names = ("strokes", "hidden_lines", "looseness", "seed", "device")
+    views = job.options.views
+    drawings = draw_views(read_mesh(job.source), views, **{name: vars(job.options)[name] for name in names})
+    outcome = Outcome(f"{', '.join(str(len(drawing.sketch.strokes)) for drawing in drawings)} strokes")
+    outcome.warnings = list(dict.fromkeys(warning for drawing in drawings for warning in drawing.warnings))
+    if len(drawings) < views:
+        outcome.warnings.append(f"Only {len(drawings)} of the part's views differ.")
+    for rank, drawing in enumerate(drawings, 1):
+        for target in job.targets:
+            named = target.with_stem(f"{target.stem}-{rank}") if views > 1 else target
+            outcome.write(named, partial(write_sketch, drawing))
+    return outcome
+
+
+def _doubts(model: Model) -> list[str]:
+    doubts = list(model.warnings)
+    if model.unexplained:
+        listed = ", ".join(map(str, model.unexplained[:10])) + ", ..." * (len(model.unexplained) > 10)
+        doubts.append(f"No operation explains these strokes, counted from 0: {listed}.")
+    if not model.sure:
+        doubts.append("Check the result, as the drawing may mean something else: -o check.png shows it.")
+    return doubts
+
+
+def _scaled(program: Program, scale: float) -> Program:
+    """About the origin, so that the part stays on the ground."""
+    from ..cad.intent import transformed
+
+    matrix, base = np.diag([scale, scale, scale, 1.0]), program.base
+    operations = tuple(transformed(operation, matrix) for operation in program.operations)
+    return Program(operations, base and Mesh(base.vertices * scale, base.triangles))
+
+
+def _save_blend(program: Program, target: Path) -> None:
+    if find_spec("bpy") is None:
+        raise Free2CADError("A .blend needs Blender's bpy. Install the [blend] extra, or import the .json.")
+    from ..blender.blendfile import save_blend
+
+    with replacing(target) as scratch:
+        save_blend(program, scratch)
