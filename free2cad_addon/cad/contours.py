@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,27 +40,44 @@ class Contour:
     hidden: bool = False
 
 
-def drawn_edges(mesh: Mesh, camera: Camera) -> Edges:
-    """Creases and silhouettes. On an open or non-manifold mesh, borders count as creases."""
-    corners = mesh.vertices[mesh.triangles]
-    a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    normals = unit(a[:, (1, 2, 0)] * b[:, (2, 0, 1)] - a[:, (2, 0, 1)] * b[:, (1, 2, 0)])
-    front = dot(normals, camera.toward_viewer(corners[:, 0])) > 0
+class Wireframe:
+    """What no view changes: a mesh's edges, their triangles, and which edges are creases.
 
-    start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
-    keys = np.minimum(start, end) * len(mesh.vertices) + np.maximum(start, end)
-    order = keys.argsort()
-    keys = keys[order]
-    fresh = np.ones(len(keys) + 1, bool)
-    fresh[1:-1] = keys[1:] != keys[:-1]
-    runs = np.flatnonzero(fresh)
-    one, other = order[runs[:-1]], order[runs[1:] - 1]
-    left, right = one // 3, other // 3
-    crease = (dot(normals[left], normals[right]) < math.cos(CREASE)) | (runs[1:] - runs[:-1] != 2)
-    keep = np.flatnonzero(crease | (front[left] != front[right]))
-    vertices = np.array([start[one[keep]], end[one[keep]]]).T
-    sides = np.array([left[keep], right[keep]]).T
-    return Edges(vertices, mesh.vertices[vertices], sides, ~crease[keep], normals, front)
+    The mesh may be open, non-manifold or unevenly wound; borders count as creases.
+    """
+
+    def __init__(self, mesh: Mesh) -> None:
+        corners = mesh.vertices[mesh.triangles]
+        a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        self.mesh, self.anchors = mesh, corners[:, 0]
+        self.areas = a[:, (1, 2, 0)] * b[:, (2, 0, 1)] - a[:, (2, 0, 1)] * b[:, (1, 2, 0)]  # doubled vectors
+        self.normals = unit(self.areas)
+
+        start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
+        keys = np.minimum(start, end) * len(mesh.vertices) + np.maximum(start, end)
+        order = keys.argsort()
+        keys = keys[order]
+        fresh = np.ones(len(keys) + 1, bool)
+        fresh[1:-1] = keys[1:] != keys[:-1]
+        runs = np.flatnonzero(fresh)
+        one, other = order[runs[:-1]], order[runs[1:] - 1]
+        self.start, self.end, self.left, self.right = start[one], end[one], one // 3, other // 3
+        self.flipped = self.start == start[other]  # one of the two triangles is wound the wrong way
+        bend = dot(self.normals[self.left], self.normals[self.right])
+        bend[self.flipped] *= -1
+        self.crease = (bend < math.cos(CREASE)) | (runs[1:] - runs[:-1] != 2)
+
+    def edges(self, camera: Camera) -> Edges:
+        front = dot(self.normals, camera.toward_viewer(self.anchors)) > 0
+        keep = np.flatnonzero(self.crease | (front[self.left] ^ front[self.right] ^ self.flipped))
+        vertices = np.array([self.start[keep], self.end[keep]]).T
+        sides = np.array([self.left[keep], self.right[keep]]).T
+        return Edges(vertices, self.mesh.vertices[vertices], sides, ~self.crease[keep], self.normals, front)
+
+
+def drawn_edges(mesh: Mesh, camera: Camera) -> Edges:
+    """Creases and silhouettes."""
+    return Wireframe(mesh).edges(camera)
 
 
 def hidden(points: np.ndarray, occluders: np.ndarray, camera: Camera) -> np.ndarray:
@@ -92,14 +110,23 @@ def _covered(page: np.ndarray, tests: np.ndarray, low: np.ndarray, high: np.ndar
     covered = np.empty(len(page), bool)
     for half in np.array_split(page[:, np.ptp(page[:, :2], axis=0).argmax()].argsort(), 2):
         spots = page[half]
-        near = ((low <= spots[:, :2].max(axis=0)) & (high >= spots[:, :2].min(axis=0))).all(axis=1)
-        covered[half] = _covered(spots, tests[:, near], low[near], high[near])
+        least, most = spots.min(axis=0), spots.max(axis=0)
+        boxed = (low <= most[:2]) & (high >= least[:2])
+        near = np.flatnonzero(boxed[:, 0] & boxed[:, 1])
+        nearby = tests.take(near, axis=1)
+        # A sliver's box says little, so also drop each triangle with a test that no spot can pass.
+        able = (nearby @ (least + most) + abs(nearby) @ (most - least) > 0).all(axis=0)
+        covered[half] = _covered(spots, nearby.compress(able, axis=1), low[near[able]], high[near[able]])
     return covered
 
 
 def contours(mesh: Mesh, camera: Camera) -> list[Contour]:
     """Every curve of the wireframe, whole, whether hidden or not."""
-    edges = drawn_edges(mesh, camera)
+    return join_edges(drawn_edges(mesh, camera))
+
+
+def join_edges(edges: Edges) -> list[Contour]:
+    """Edges chained wherever exactly two of a kind meet without a corner."""
     headings = unit(edges.ends[:, 1] - edges.ends[:, 0])
     meeting = defaultdict(list)  # the two ends of edge e are numbered 2e and 2e + 1
     for end, vertex in enumerate(edges.vertices.ravel().tolist()):
@@ -112,17 +139,28 @@ def contours(mesh: Mesh, camera: Camera) -> list[Contour]:
             if smooth or straightness > math.cos(CORNER):
                 onward[a], onward[b] = b, a
 
-    points, used, found = edges.ends.reshape(-1, 3), set(), []
-    for first in sorted(range(len(points)), key=onward.__contains__):  # open curves first, then loops
-        path, entry = [first], first
+    points, found = edges.ends.reshape(-1, 3), []
+    for entries, _ in chains(len(edges.ends), onward):
+        middle = entries[(len(entries) - 1) // 2] // 2
+        path = points[[entries[0], *(entry ^ 1 for entry in entries)]]
+        found.append(Contour(path, edges.triangles[middle], bool(edges.smooth[middle])))
+    return found
+
+
+def chains(count: int, onward: dict[int, int]) -> Iterator[tuple[list[int], bool]]:
+    """Follow links between the ends, 2p and 2p + 1, of `count` pieces.
+
+    Gives the ends by which each chain enters its pieces, and whether it is a loop; open chains come first.
+    """
+    used = set()
+    for entry in sorted(range(2 * count), key=onward.__contains__):
+        entries = []
         while entry >= 0 and entry // 2 not in used:
             used.add(entry // 2)
-            path.append(entry ^ 1)
+            entries.append(entry)
             entry = onward.get(entry ^ 1, -1)
-        if len(path) > 1:
-            middle = path[len(path) // 2] // 2
-            found.append(Contour(points[path], edges.triangles[middle], bool(edges.smooth[middle])))
-    return found
+        if entries:
+            yield entries, bool(entry >= 0)
 
 
 def split_by_visibility(curves: list[Contour], mesh: Mesh, camera: Camera) -> list[Contour]:

@@ -4,57 +4,114 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..cad.contours import contours, split_by_visibility
+from .. import runtime
 from ..cad.program import Mesh
+from ..errors import Free2CADError
 from ..sketch.camera import Camera
-from ..sketch.polyline import diagonal, length
-from ..sketch.sketch import Sketch
+from ..sketch.polyline import distances_along
+from ..sketch.sketch import MAX_STROKES, Sketch
+from . import hand
+from .beziers import Spans
+from .budget import Route
+from .generator import NETWORK, generate
+from .ink import Ink, trace
+from .manner import CAREFUL, hand_for, routes_for
+from .optimiser import optimise, polished
+from .order import path_of
+from .surface import Surface
+from .views import framed, ranked_views
 
 PAGE = (800.0, 800.0)
+HIDDEN_PRESSURE = 0.3
+FALLBACK_STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
     sketch: Sketch  # its camera shows the mesh where the mesh is
-    pressures: tuple[np.ndarray, ...]  # from 0 to 1, one for each point of each stroke
-    hidden: tuple[bool, ...]  # whether each stroke draws a hidden line
+    pressures: tuple[np.ndarray, ...]  # from 0 to 1, for each point of each stroke; light where hidden
+    hidden: tuple[bool, ...]  # whether each stroke is hidden all along
     warnings: tuple[str, ...] = ()
 
 
 def draw(
-    mesh: Mesh,
+    mesh: Mesh | Surface,
     *,
     strokes: int | None = None,
     camera: Camera | None = None,
     size: tuple[float, float] = PAGE,
     hidden_lines: bool = False,
-    looseness: float = 0.3,
+    looseness: float = CAREFUL,
     seed: int = 0,
-    device: str = "auto",
+    device: runtime.Device = "auto",
 ) -> Drawing:
-    """Draw the mesh in at most `strokes` strokes, from `camera` or else from its best view."""
-    camera = camera or best_views(mesh, 1, size)[0]
-    curves = split_by_visibility(contours(mesh, camera), mesh, camera)
-    curves = [curve for curve in curves if hidden_lines or not curve.hidden]
-    curves = sorted(curves, key=lambda curve: -length(curve.points))[:strokes]
-    lines = tuple(camera.project(curve.points) for curve in curves)
-    pressures = tuple(np.ones(len(line)) for line in lines)
-    return Drawing(Sketch(lines, size, camera), pressures, tuple(curve.hidden for curve in curves))
+    """Draw the mesh from `camera`, or else from its best view, on a page of `size` pixels.
+
+    `strokes` is the most to use; by default the part decides. `looseness` runs from 0, a ruler, through
+    0.5, a designer, to 1, a novice. The same arguments give the same drawing, and another seed another.
+    """
+    _check(strokes, size, looseness, seed)
+    surface = mesh if isinstance(mesh, Surface) else Surface(mesh)
+    camera = camera or framed(surface, ranked_views(surface)[0], size)
+    ink = trace(surface, camera, hidden_lines)
+    paths, warnings = shaped(ink, routes_for(ink, strokes, looseness), device)
+    pen = hand.draw(paths, hand_for(looseness), np.random.default_rng(seed))
+    behind = [_hidden_along(stroke, path, ink) for stroke, path in zip(pen, paths, strict=True)]
+    return Drawing(
+        Sketch(tuple(ink.to_page(stroke.points) for stroke in pen), (float(size[0]), float(size[1])), camera),
+        tuple(s.pressure * (1 - (1 - HIDDEN_PRESSURE) * b) for s, b in zip(pen, behind, strict=True)),
+        tuple(bool(shares.mean() > 0.7) for shares in behind),
+        surface.warnings + warnings,
+    )
 
 
 def draw_views(
     mesh: Mesh, count: int = 5, *, size: tuple[float, float] = PAGE, **options: Any
 ) -> list[Drawing]:
-    """Drawings from the best `count` distinct views, best first. The options are those of `draw`."""
-    return [draw(mesh, camera=camera, size=size, **options) for camera in best_views(mesh, count, size)]
+    """Drawings from up to `count` distinct views, best first. The options are those of `draw`."""
+    if not isinstance(count, Integral) or count < 1:
+        raise Free2CADError(f"The number of views must be a whole number, 1 or more, not {count!r}.")
+    if options.pop("camera", None) is not None:
+        raise Free2CADError("Give a camera or a number of views, not both.")
+    _check(size=size)
+    surface = Surface(mesh)
+    views = ranked_views(surface)[:count]
+    return [draw(surface, camera=framed(surface, view, size), size=size, **options) for view in views]
 
 
-def best_views(mesh: Mesh, count: int, size: tuple[float, float]) -> list[Camera]:
-    middle = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-    scale = 0.9 * min(size) / diagonal(mesh.vertices)
-    azimuths = -1 + np.arange(count) * math.tau / count
-    return [Camera.orbit(azimuth, 0.5, middle, scale, np.array(size) / 2) for azimuth in azimuths]
+def shaped(ink: Ink, routes: list[Route], device: runtime.Device) -> tuple[list[np.ndarray], tuple[str, ...]]:
+    """Each route as a polyline along the generator's polished Béziers; and any warnings."""
+    drawn = sorted({end // 2 for route in routes for end in route})
+    spans = Spans.along([ink.curves[curve] for curve in drawn])
+    try:
+        network = runtime.load(NETWORK, device)
+        controls, warning = polished(spans, generate(spans, network)), network.warning
+    except runtime.RuntimeMissingError as error:
+        *_, controls = optimise(spans, spans.chords(), FALLBACK_STEPS)
+        warning = f"{error} The optimiser shaped the strokes instead."
+    curves = dict(zip(drawn, spans.polylines(controls), strict=True))
+    return [path_of(curves, route) for route in routes], (warning,) if warning else ()
+
+
+def _hidden_along(stroke: hand.PenStroke, path: np.ndarray, ink: Ink) -> np.ndarray:
+    """From 0 to 1 at each point, blurred so that crossing a visible line leaves no blot."""
+    distances = distances_along(path)
+    meant = np.array([np.interp(stroke.along * distances[-1], distances, column) for column in path.T]).T
+    blurred = np.convolve(np.pad(ink.is_hidden(meant), 4, "reflect"), np.full(9, 1 / 9), "valid")
+    return (2.5 * blurred - 0.5).clip(0, 1)
+
+
+def _check(strokes: Any = None, size: Any = PAGE, looseness: Any = 0.0, seed: Any = 0) -> None:
+    if strokes is not None and not (isinstance(strokes, Integral) and 1 <= int(strokes) <= MAX_STROKES):
+        raise Free2CADError(f"The stroke budget must be a whole number from 1 to {MAX_STROKES:,}.")
+    if np.shape(size) != (2,) or not all(isinstance(s, Real) and 0 < float(s) < math.inf for s in size):
+        raise Free2CADError("The page's size must be a width and a height in pixels, both above 0.")
+    if not (isinstance(looseness, Real) and 0 <= float(looseness) <= 1):
+        raise Free2CADError(f"The looseness must be from 0 (a ruler) to 1 (a novice), not {looseness!r}.")
+    if not (isinstance(seed, Integral) and int(seed) >= 0):
+        raise Free2CADError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
