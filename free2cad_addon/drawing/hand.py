@@ -12,6 +12,7 @@ import numpy as np
 
 from ..sketch.polyline import diagonal, distances_along, left_of, norms, unit
 
+Run = list[tuple[int, bool]]  # the curves that one pen-down follows, and whether each backwards
 SPACING = 0.005  # between a stroke's points, over the drawing's diagonal
 
 
@@ -38,13 +39,18 @@ class PenStroke:
     along: np.ndarray  # (n,) how far along that curve, from 0 to 1
 
 
-def draw(curves: list[np.ndarray], hand: Hand, rng: np.random.Generator) -> list[PenStroke]:
-    """Strokes for polylines, (n, 2) each, in the order given. A closed one repeats its first point."""
+def draw(
+    curves: list[np.ndarray], hand: Hand, rng: np.random.Generator, runs: list[Run] | None = None
+) -> list[PenStroke]:
+    """Strokes for polylines, (n, 2) each, in the order given. A closed one repeats its first point.
+
+    `runs` sets which curves share a pen-down; without it the hand's habits do.
+    """
     if not curves:
         return []
     pen = _Pen(curves, hand, rng)
     strokes = []
-    for run in _runs(curves, hand.joins, 1e-3 * pen.size, rng):
+    for run in runs or _runs(curves, hand.joins, 1e-3 * pen.size, rng):
         index, backwards = run[0]
         if len(run) > 1:
             strokes.append(pen.stroke([(i, float(back), float(not back)) for i, back in run]))
@@ -64,10 +70,7 @@ def draw(curves: list[np.ndarray], hand: Hand, rng: np.random.Generator) -> list
     return strokes
 
 
-def _runs(
-    curves: list[np.ndarray], joins: float, touching: float, rng: np.random.Generator
-) -> list[list[tuple[int, bool]]]:
-    """The curves that each pen-down follows, and whether it follows each backwards."""
+def _runs(curves: list[np.ndarray], joins: float, touching: float, rng: np.random.Generator) -> list[Run]:
     ends = np.array([[curve[0], curve[-1]] for curve in curves])
     closed = norms(ends[:, 0] - ends[:, 1]) < touching
     free, runs = np.ones(len(curves), bool), []

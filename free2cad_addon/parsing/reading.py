@@ -1,0 +1,160 @@
+"""A reading: prisms run as a program, and the solid checked against the ink both ways."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from manifold3d import Manifold
+
+from ..cad.contours import drawn_edges, hidden
+from ..cad.solid import apply, triangles_of
+from ..sketch.camera import Camera
+from ..sketch.polyline import dot, norms, subdivide, unit
+from .ink import CELL, Ink
+from .prism import SEGMENTS, Prism
+
+# Costs are in lengths of unexplained ink.
+OPERATION_COST = 0.06
+BARE_EDGE_COST = 0.7  # for each length of edge that should have been drawn and was not
+LOOSE_PIECE_COST = 0.25
+HIDDEN_CREDIT = 0.35  # of ink on a hidden edge, in a drawing that mostly leaves them out
+CONTEXT = -1  # the owner of edges that were there before the drawing
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What every reading of one drawing is judged against."""
+
+    ink: Ink
+    camera: Camera
+    hidden_lines: bool
+    context: Manifold
+
+    @cached_property
+    def fixed_planes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The normals and offsets of planes that never move: the context's faces, or else the ground."""
+        if self.context.is_empty():
+            return np.array([[0.0, 0.0, 1.0]]), np.zeros(1)
+        faces = Reading(self, ()).faces
+        return faces.normals, faces.offsets
+
+
+@dataclass(frozen=True)
+class Faces:
+    """The distinct planes of a solid's flat faces."""
+
+    normals: np.ndarray  # (n, 3) outward
+    offsets: np.ndarray
+    areas: np.ndarray
+    owners: np.ndarray
+    low: np.ndarray  # (n, 3) bounding boxes
+    high: np.ndarray
+
+
+class Reading:
+    """The solid's edges are cut into *pieces* as long as the ink's cells. Lower `cost` is better."""
+
+    def __init__(self, scene: Scene, prisms: tuple[Prism, ...], like: Reading | None = None) -> None:
+        """`like` lends its solids, as far as it begins with the same prisms."""
+        self.scene, self.prisms = scene, prisms
+        shared = 0
+        while like and shared < min(len(prisms), len(like.prisms)) and prisms[shared] is like.prisms[shared]:
+            shared += 1
+        self.solids: list[Manifold] = like.solids[: shared + 1] if like else [scene.context]
+        for index in range(shared, len(prisms)):
+            self.solids.append(apply(self.solids[-1], prisms[index].body, index, SEGMENTS))
+        self.solid = self.solids[-1]
+        self.explained = np.zeros(len(scene.ink.curve))
+        self.bare = np.zeros(0)
+        self.is_empty = self.solid.is_empty()
+        if not self.is_empty:
+            self._compare()
+        self.misfit = float(scene.ink.weight @ (1 - self.explained) + BARE_EDGE_COST * self.bare.sum())
+        self.cost = self.misfit + sum(OPERATION_COST + prism.doubt for prism in prisms)
+        self.cost += sum(0.012 * max(0, len(prism.shape.corners) - 4) for prism in prisms)
+        if not self.is_empty and self.solid.genus() < (
+            0 if scene.context.is_empty() else scene.context.genus()
+        ):
+            self.cost += LOOSE_PIECE_COST
+
+    def _compare(self) -> None:
+        ink, camera = self.scene.ink, self.scene.camera
+        self.mesh, self.triangle_owners = triangles_of(self.solid)
+        self.edges = edges = drawn_edges(self.mesh, camera)
+        self.edge_owners = self.triangle_owners[edges.triangles].max(axis=1)
+        segments = camera.project(edges.ends)
+        self.edge, at, counts = subdivide(segments, CELL)
+        starts, chords = edges.ends[:, 0], segments[:, 1] - segments[:, 0]
+        self.places = starts.take(self.edge, 0) + at[:, None] * (edges.ends[:, 1] - starts).take(self.edge, 0)
+        self.points, self.headings = camera.project(self.places), unit(chords).take(self.edge, 0)
+        # Nobody redraws the part that they are adding to, and many leave out a round face's outline.
+        due = norms(chords) / counts * np.where(edges.smooth, 0.6, 1.0) * (self.edge_owners != CONTEXT)
+        self.due = due[self.edge]
+        self.inked = ink.under(self.points, self.headings)[0]
+        if self.scene.hidden_lines:
+            self.explained, self.piece = ink.explained_by(self.points, self.headings)
+        else:
+            behind = ~edges.front[edges.triangles].any(axis=1)[self.edge]
+            occluders = self.mesh.vertices[self.mesh.triangles[edges.front]]
+            behind[~behind] = hidden(self.places[~behind], occluders, camera)
+            self.explained, self.piece = ink.explained_by(self.points, self.headings, behind * 1.5)
+            self.explained[behind[self.piece]] *= HIDDEN_CREDIT
+            self.due[behind] = 0
+        self.bare = self.due * (1 - self.inked)
+
+    def then(self, prism: Prism) -> Reading:
+        return Reading(self.scene, (*self.prisms, prism), self)
+
+    def with_prisms(self, prisms: list[Prism]) -> Reading:
+        return Reading(self.scene, tuple(prisms), self)
+
+    @cached_property
+    def key(self) -> frozenset[tuple[int, ...]]:
+        return frozenset(prism.key for prism in self.prisms)
+
+    @cached_property
+    def curves_explained(self) -> np.ndarray:
+        return self.scene.ink.by_curve(self.explained)
+
+    @cached_property
+    def left_over(self) -> float:
+        """The length of ink and of edges that plainly disagree, where `misfit` counts every wobble too."""
+        ink = self.scene.ink
+        unexplained = np.add.reduceat(ink.weight * (self.explained < 0.3), ink.starts)
+        return float(unexplained[self.curves_explained < 0.6].sum() + self.blame.sum())
+
+    @cached_property
+    def blame(self) -> np.ndarray:
+        """For each prism, the length of its edges that plainly have no ink."""
+        if self.is_empty:
+            return np.zeros(len(self.prisms))
+        bare = np.bincount(self.edge, self.due * (self.inked < 0.15))
+        plain = bare > 0.35 * np.bincount(self.edge, self.due)
+        return np.bincount(self.edge_owners + 1, bare * plain, len(self.prisms) + 1)[1:]
+
+    @cached_property
+    def cell_owners(self) -> np.ndarray:
+        return self.edge_owners[self.edge[self.piece]]
+
+    @cached_property
+    def faces(self) -> Faces:
+        corners, normals = self.mesh.vertices[self.mesh.triangles], self.edges.normals
+        offsets = dot(normals, corners[:, 0])
+        a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        areas = np.sqrt(np.maximum(dot(a, a) * dot(b, b) - dot(a, b) ** 2, 0)) / 2
+        keys = np.rint(np.column_stack([normals, offsets]) * 1e4 + 0.123) @ (1.0, 3.1e4, 9.7e8, 0.37e-4)
+        order = keys.argsort(kind="stable")
+        starts = np.flatnonzero(np.diff(keys[order], prepend=-np.inf))
+        first, areas = order[starts], np.add.reduceat(areas[order], starts)
+        low = np.minimum.reduceat(corners.min(axis=1)[order], starts)
+        high = np.maximum.reduceat(corners.max(axis=1)[order], starts)
+        # A facet of a round face has a neighbour that leans only a little.
+        owners, cosines = self.triangle_owners[first], normals[first] @ normals[first].T
+        facet = ((cosines > 0.94) & (cosines < 0.99999) & (owners[:, None] == owners)).any(axis=1)
+        principal = abs(normals[first]).max(axis=1) > 0.99999
+        flat = (areas > 2e-4) & (~facet | principal)
+        return Faces(
+            normals[first][flat], offsets[first][flat], areas[flat], owners[flat], low[flat], high[flat]
+        )

@@ -1,0 +1,93 @@
+"""Snap a placed prism to the solid under it: flush sides, flush ends and shared circles."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from .prism import PARALLEL, Prism, Shape, inner
+from .reading import Reading
+from .shapes import Side, finished, meeting
+
+ALWAYS = 0.35  # of the reach: with regularising off, still snap this close, or slivers would be left
+
+
+class Snapper:
+    def __init__(self, reading: Reading, regularise: bool) -> None:
+        self.faces, self.prisms = reading.faces, reading.prisms
+        self.reach = 1.7 * reading.scene.ink.tolerance * (1.0 if regularise else ALWAYS)
+        self._by_axis: dict[bytes, tuple[list[tuple[complex, float, complex, float]], list[float]]] = {}
+
+    def _along(self, axes: np.ndarray) -> tuple[list[tuple[complex, float, complex, float]], list[float]]:
+        """The faces parallel to the axis (normal, offset, centre and size), and the heights of those across it."""
+        key = axes.tobytes()
+        if key not in self._by_axis:
+            faces = self.faces
+            local = faces.normals @ axes.T
+            beside, across = abs(local[:, 2]) < 1e-6, abs(local[:, 2]) > PARALLEL
+            centres = (faces.low + faces.high) / 2 @ axes[:2].T @ (1, 1j)
+            sizes = np.linalg.norm((faces.high - faces.low) * np.sqrt(abs(1 - axes[2] ** 2)), axis=1) / 2
+            columns = local[:, :2] @ (1, 1j), faces.offsets, centres, sizes
+            walls = list(zip(*(column[beside].tolist() for column in columns), strict=True))
+            self._by_axis[key] = walls, (faces.offsets * local[:, 2])[across].tolist()
+        return self._by_axis[key]
+
+    def snap(self, prism: Prism) -> tuple[Prism, int, bool, float] | None:
+        """The prism; how many sides are now flush, whether its free end is, and the furthest move made."""
+        walls, levels = self._along(prism.axes)
+        free = prism.low + prism.high - prism.base
+        depth = prism.high - prism.low
+        level = min(levels, key=lambda height: abs(height - free))
+        flush_end = abs(level - free) < min(1.2 * self.reach, 0.4 * depth)
+        moved = abs(level - free) if flush_end else 0.0
+        if flush_end:
+            prism = replace(prism, low=min(level, prism.base), high=max(level, prism.base))
+        shape, flush, shifted = (
+            self._circle(prism) if prism.shape.is_circle else self._sides(prism.shape, walls)
+        )
+        return shape and (replace(prism, shape=shape), flush, flush_end, max(moved, shifted) / self.reach)
+
+    def _circle(self, prism: Prism) -> tuple[Shape | None, int, float]:
+        own = prism.shape
+        others = [p.shape for p in self.prisms if p.shape.is_circle and p.axes[2] @ prism.axes[2] > PARALLEL]
+        nearest = min(others, key=lambda other: abs(other.centre - own.centre), default=None)
+        if nearest is None or abs(nearest.centre - own.centre) > self.reach:
+            return own, 0, 0.0
+        same = abs(nearest.radius - own.radius) < 0.5 * self.reach
+        return (
+            nearest if same else Shape.circle(nearest.centre, own.radius),
+            1,
+            abs(nearest.centre - own.centre),
+        )
+
+    def _sides(
+        self, shape: Shape, walls: list[tuple[complex, float, complex, float]]
+    ) -> tuple[Shape | None, int, float]:
+        lines, flush, moved = [], 0, 0.0
+        thinnest = min(map(abs, shape.sides)) if shape.is_rectangle else 1.0
+        for corner, step, bulge in zip(shape.corners, shape.sides, shape.bulges, strict=True):
+            line, best, middle = (
+                Side(corner, corner + step),
+                min(self.reach, 0.45 * thinnest),
+                corner + step / 2,
+            )
+            for normal, offset, centre, size in () if bulge else walls:
+                gap, lean = inner(middle, normal) - offset, abs(inner(step, normal))
+                if abs(gap) + lean / 4 < best and lean < 0.2 * abs(step):
+                    if abs(middle - centre) < size + abs(step) / 2 + self.reach:
+                        best, half = abs(gap) + lean / 4, 1j * normal * inner(step, 1j * normal) / 2
+                        line = Side(middle - gap * normal - half, middle - gap * normal + half)
+            if line != (corner, corner + step, None):
+                flush, moved = flush + 1, max(moved, best)
+            lines.append(line)
+        if not flush:
+            return shape, 0, 0.0
+        corners = []
+        for index, line in enumerate(lines):
+            before = lines[index - 1]
+            crossing = None if shape.bulges[index] or shape.bulges[index - 1] else meeting(before, line)
+            corners.append(
+                crossing if crossing is not None else before.end if shape.bulges[index] else line.start
+            )
+        return finished(corners, shape.bulges), flush, moved

@@ -1,0 +1,59 @@
+"""The parser's own world: centred under the drawing, and about as many units across as the page."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from manifold3d import Manifold
+
+from ..cad.solid import bounds
+from ..sketch.camera import Camera
+from ..sketch.polyline import norms
+
+LOWEST_VIEW = 0.06  # the sine of the elevation below which the ground is seen edge-on
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A point x of the stage is at origin + scale * x in the world."""
+
+    origin: np.ndarray
+    scale: float
+    camera: Camera  # from the stage to the page
+
+    @classmethod
+    def around(cls, origin: np.ndarray, camera: Camera) -> Stage:
+        across = np.linalg.svd(np.atleast_2d(camera.back))[2][1:]
+        step = 1e-3 * (1.0 if camera.eye is None else float(norms(camera.eye - origin)))
+        seen = camera.project(origin + step * across) - camera.project(origin)
+        scale = step / abs(float(np.linalg.det(seen))) ** 0.5
+        to_world = np.diag([scale, scale, scale, 1.0])
+        to_world[:3, 3] = origin
+        return cls(origin, scale, Camera(camera.matrix @ to_world))
+
+    @classmethod
+    def on_ground(cls, camera: Camera) -> Stage | None:
+        """None if the middle of the page does not look onto the ground."""
+        ray = np.cross(camera.matrix[1, :3], camera.matrix[0, :3])  # toward the viewer
+        if abs(ray[2]) < LOWEST_VIEW * norms(ray):
+            return None
+        origin = np.append(camera.unproject(np.zeros(2), np.eye(3), 0.0), 0.0)
+        if camera.eye is not None and (camera.eye - origin) @ camera.back < 1e-6 * norms(camera.eye) + 1e-12:
+            return None
+        return cls.around(origin, camera)
+
+    @classmethod
+    def on_part(cls, camera: Camera, part: Manifold) -> Stage:
+        centre = bounds(part).mean(axis=0)
+        axes = np.linalg.svd(np.atleast_2d(camera.back))[2][[1, 2, 0]]
+        height = float(axes[2] @ centre)
+        return cls.around(np.append(camera.unproject(np.zeros(2), axes, height), height) @ axes, camera)
+
+    def take(self, part: Manifold) -> Manifold:
+        return part.translate(-self.origin).scale([1 / self.scale] * 3)
+
+    def world_camera(self, camera: Camera, to_pixels: np.ndarray) -> Camera:
+        to_stage = np.diag([1.0, 1.0, 1.0, self.scale])
+        to_stage[:3, 3] = -self.origin
+        return Camera(to_pixels @ camera.matrix @ to_stage)

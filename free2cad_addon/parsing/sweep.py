@@ -1,0 +1,243 @@
+"""The drawing as seen along one direction of extrusion, and the prisms that it may show.
+
+Everything is unprojected onto one plane across that direction. Where a prism really stands along the line
+of sight is left to its placing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..cad.program import axes_for
+from ..sketch.camera import Camera
+from ..sketch.polyline import cross2, norms, unit
+from .circles import find_circles
+from .ink import Ink
+from .prism import Prism, Shape, as_points
+from .shapes import Side, Tidier
+from .spans import SAMPLES, Spans
+
+EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
+LONGEST_PATH = 40
+UNKNOWN_DEPTH = 1e-3  # given to a loop that has no side edges, as a hole without hidden lines has none
+
+Path = tuple[int, ...]  # the end by which each span is entered
+
+
+class Sweep:
+    """A *rung* is a line along the direction. A point p of the plane, sunk by a *drop* t, shows at
+    p + t * drift(p)."""
+
+    def __init__(self, normal: np.ndarray, spans: Spans, ink: Ink, camera: Camera, regularise: bool) -> None:
+        self.spans, self.ink, self.camera = spans, ink, camera
+        self.axes = axes_for(normal)
+        u, v, height = (self.axes @ camera.toward_viewer(np.zeros(3))).tolist()
+        self.shear, self.shrink = complex(u, v) / height, 0.0 if camera.eye is None else 1 / height
+        steps = (camera.project(0.01 * self.axes[:2]) - camera.project(np.zeros(3))) @ (100, 100j)
+        self.tidier = Tidier(complex(steps[0]), complex(steps[1]), spans.tolerance, regularise)
+        flat = self.unproject(spans.samples)
+        self.ends: list[complex] = flat[:, :: SAMPLES - 1].ravel().tolist()
+        self.middles: list[complex] = flat[:, SAMPLES // 2].tolist()
+        self.straight: list[bool] = spans.straight.tolist()
+
+        aside = abs(cross2(spans.chords, unit(camera.flow(spans.samples[:, SAMPLES // 2], normal))))
+        rung = spans.straight & (aside < spans.tolerance * (0.65 + 4 * spans.lengths))
+        surely = rung & (aside < 0.2 * spans.lengths)
+        open_enough = norms(spans.chords) > 0.15 * spans.lengths
+        self.across: list[bool] = (~surely & open_enough & (abs(flat).max(axis=1) < 8)).tolist()
+        self.rungs: list[bool] = rung.tolist()
+        self.drops = [
+            self.drop(self.ends[end], self.ends[end ^ 1]) if self.rungs[end // 2] else 0.0
+            for end in range(len(self.ends))
+        ]
+        self.drop_error = 1.6 * spans.tolerance / max(abs(self.tidier.on_page(self.shear)), 0.1)
+        self._seen: set[object] = set()
+
+    def unproject(self, page: np.ndarray) -> np.ndarray:
+        return self.camera.unproject(page, self.axes, 0.0) @ (1, 1j)
+
+    def drift(self, spot: complex) -> complex:
+        return self.shear - self.shrink * spot
+
+    def drop(self, start: complex, end: complex) -> float:
+        return ((end - start) / (self.drift(start) or 1)).real
+
+    def prisms(self, shape: Shape | None, drops: Iterable[float]) -> Iterator[Prism]:
+        """The shape swept by each drop, leaving out what has been given before."""
+        for drop in drops if shape else ():
+            assert shape is not None
+            if abs(drop) < UNKNOWN_DEPTH / 2 or self.shrink * drop > 0.6:
+                continue
+            spots = frozenset((round(c.real * 70), round(c.imag * 70)) for c in shape.corners)
+            if self._is_new((spots, shape.bulges, round(drop * 70))):
+                depth = drop / (1 - self.shrink * drop)
+                yield Prism(self.axes, shape, min(0.0, -depth), max(0.0, -depth))
+
+    def _is_new(self, key: object) -> bool:
+        new = key not in self._seen
+        self._seen.add(key)
+        return new
+
+    def side(self, entry: int) -> Side:
+        middle = None if self.straight[entry // 2] else self.middles[entry // 2]
+        return Side(self.ends[entry], self.ends[entry ^ 1], middle)
+
+    def likely_drops(self, corners: Iterable[int]) -> list[float]:
+        """The drops that most of the rungs at these ends agree on."""
+        met = {end for corner in corners for end in self.spans.meets[corner] if self.rungs[end // 2]}
+        return self._consensus([self.drops[end] for end in sorted(met)])
+
+    def _consensus(self, drops: list[float]) -> list[float]:
+        clusters: list[list[float]] = []
+        for drop in sorted(drops):
+            if clusters and drop - clusters[-1][0] < 1.5 * self.drop_error and drop * clusters[-1][0] > 0:
+                clusters[-1].append(drop)
+            else:
+                clusters.append([drop])
+        votes = [(len(cluster), sum(cluster) / len(cluster)) for cluster in clusters]
+        votes.sort(key=lambda vote: (-vote[0], -abs(vote[1])))
+        longest = max(votes, key=lambda vote: abs(vote[1]), default=None)  # rungs get cut short, never long
+        return [vote[1] for rank, vote in enumerate(votes) if rank < 2 or vote is longest]
+
+    def boxes(self, among: list[int]) -> Iterator[Prism]:
+        """From each two lines that meet squarely, with a rung at any of their ends."""
+        lines = {span: self.tidier.squared(self.side(2 * span)) for span in among if self._is_line(span)}
+        for span, line in lines.items():
+            for end in (2 * span, 2 * span + 1):
+                for other in self.spans.meets[end]:
+                    if other // 2 in lines and other > end and self._is_new((end, other)):
+                        first, second = line if end % 2 else line.reversed(), lines[other // 2]
+                        shape = self.tidier.rectangle(first, second.reversed() if other % 2 else second)
+                        if shape:
+                            yield from self.prisms(shape, self.likely_drops((end, end ^ 1, other ^ 1)))
+
+    def _is_line(self, span: int) -> bool:
+        return self.across[span] and self.straight[span]
+
+    def loops(self, among: list[int], budget: int, open_too: bool) -> Iterator[Prism]:
+        """From cycles of spans, and from runs that lead nowhere if `open_too`."""
+        for path, closed in self._paths([span for span in among if self.across[span]], budget, open_too):
+            if not self._is_new((closed, frozenset(entry // 2 for entry in path))):
+                continue
+            sides = [self.side(entry) for entry in path]
+            drops = self.likely_drops(path if closed else (*path, path[-1] ^ 1))
+            if closed:
+                shape = self.tidier.closed(sides)
+                if shape and (any(shape.bulges) or not drops):
+                    own = set().union(*(self.spans.curves[entry // 2] for entry in path))
+                    drops += self.scan(shape, own)
+                yield from self.prisms(shape, drops)
+                if not shape or shape.is_convex or not open_too:
+                    continue
+            elif drops and len(sides) == 1:
+                yield from self._beside(sides[0], drops)
+            elif drops:
+                yield from self.prisms(
+                    self.tidier.closed([*sides, Side(sides[-1].end, sides[0].start)]), drops
+                )
+            for completed in self.tidier.completions(sides) if drops else ():
+                yield from self.prisms(completed, drops)
+
+    def _beside(self, side: Side, drops: list[float]) -> Iterator[Prism]:
+        """A lone line or arc can be all that shows of a cut across a corner, from either side."""
+        if side.middle is not None:
+            yield from self.prisms(self.tidier.closed([side, Side(side.end, side.start)]), drops)
+            return
+        for line in (side, side.reversed()):
+            out = 0.55j * (line.end - line.start)
+            yield from self.prisms(
+                Shape.polygon([line.start, line.end, line.end + out, line.start + out]), drops
+            )
+
+    def _paths(self, among: list[int], budget: int, open_too: bool) -> Iterator[tuple[Path, bool]]:
+        """Depth first from each span, sharing out a budget of steps. Gives each path and whether it closes."""
+        allowed, meets, curves = set(among), self.spans.meets, self.spans.curves
+        onward = {
+            end: [other for other in meets[end] if other // 2 in allowed]
+            for span in among
+            for end in (2 * span, 2 * span + 1)
+        }
+        loose = [end for end, others in onward.items() if not others] if open_too else []
+        for start in [2 * span for span in among] + [end for end in loose if end % 2]:
+            dangling = start in loose
+            stack = [((start,), curves[start // 2])] if dangling or onward[start] else []
+            for _ in range(budget):
+                if not stack:
+                    break
+                path, used = stack.pop()
+                last, steps = path[-1], onward[path[-1] ^ 1]
+                if len(path) > 1 and start in steps:
+                    yield path, True
+                    continue
+                fresh = [
+                    end
+                    for end in steps
+                    if (dangling or end > start + 1)
+                    and end not in path
+                    and end ^ 1 not in path
+                    and self._follows(last, end, used)
+                ]
+                if len(path) < LONGEST_PATH:
+                    stack += [((*path, end), used | curves[end // 2]) for end in reversed(fresh)]
+                if dangling and not fresh:
+                    yield path, False
+
+    def _follows(self, last: int, entry: int, used: frozenset[int]) -> bool:
+        """A path does not run over ink twice, nor double back; but one curve can hold several spans."""
+        curves = self.spans.curves
+        if not used.isdisjoint(curves[entry // 2]) and (
+            max(last, entry) // 2 >= self.spans.drawn or len(curves[entry // 2]) > 2
+        ):
+            return False
+        arriving, leaving = self.ends[last ^ 1] - self.ends[last], self.ends[entry ^ 1] - self.ends[entry]
+        turn = leaving * arriving.conjugate()
+        return turn.real > -0.97 * abs(turn) or self.straight[last // 2] != self.straight[entry // 2]
+
+    def group(self, among: list[int]) -> Iterator[Prism]:
+        """From the spans of one operation: its far end is laid over its near end, and the two completed."""
+        rungs = [span for span in among if self.rungs[span]]
+        near_ends = {2 * span + (self.drops[2 * span] < 0) for span in rungs}
+        for drop in self._consensus([self.drops[end] for end in sorted(near_ends)])[:2]:
+            sides = []
+            for span in filter(self._is_line, among):
+                met = [end for own in (0, 1) for end in self.spans.meets[2 * span + own] if end // 2 in rungs]
+                lean = sum(1 if end in near_ends else -1 for end in met)
+                side = self.side(2 * span)
+                if lean < 0:
+                    side = Side(*((p - drop * self.shear) / (1 - self.shrink * drop) for p in side[:2]))  # type: ignore[operator]
+                if lean:
+                    sides.append(side)
+            for shape in self.tidier.completions(sides):
+                yield from self.prisms(shape, [drop])
+
+    def cylinders(self) -> Iterator[Prism]:
+        for shape, curves in find_circles(self.ink, self.unproject, self.tidier):
+            yield from self.prisms(shape, self.scan(shape, curves))
+
+    def scan(self, shape: Shape, own: set[int]) -> list[float]:
+        """The drops at which ink shows the shape again and its sides between, with the unknown drop last."""
+        ring = shape.ring
+        if len(ring) < 16:
+            ring = (ring[:, None] + np.outer(np.roll(ring, -1) - ring, np.arange(4) / 4)).ravel()
+        steps = np.roll(ring, -1) - ring
+        drift = self.shear - self.shrink * ring
+        facing = (steps.conj() * drift).imag > 0
+        outermost = np.flatnonzero(facing != np.roll(facing, 1))
+        reach = min(2.0, 0.9 / max(abs(self.tidier.on_page(self.shear)), 0.1), 0.5 / (self.shrink + 1e-9))
+        drops = np.linspace(-reach, reach, 2 * int(reach / self.drop_error * 2) + 1)
+        page = self.camera.project(as_points(ring + np.outer(drops, drift)) @ self.axes[:2])
+        chords, sides = np.roll(page, -1, axis=1) - page, np.diff(page[:, outermost], axis=0)
+        inked, cells = self.ink.under((page + chords / 2).reshape(-1, 2), unit(chords).reshape(-1, 2))
+        others = np.ones(len(self.ink.curves), bool)
+        others[list(own)] = False
+        score = ((inked * others[self.ink.curve[cells]]).reshape(len(drops), -1) * norms(chords)).sum(axis=1)
+        inked = self.ink.under((page[1:, outermost] - sides / 2).reshape(-1, 2), unit(sides).reshape(-1, 2))[
+            0
+        ]
+        gains = np.append(0, ((inked.reshape(len(sides), -1) - 0.3) * norms(sides)).sum(axis=1).cumsum())
+        score += np.sign(drops) * (gains - gains[len(drops) // 2])
+        peaks = 1 + np.flatnonzero((score[1:-1] > score[:-2]) & (score[1:-1] >= score[2:]))
+        peaks = peaks[score[peaks] > max(0.03, 0.45 * score.max())]
+        return [*drops[peaks[np.argsort(-score[peaks])[:3]]].tolist(), UNKNOWN_DEPTH]
