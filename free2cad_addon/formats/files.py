@@ -58,7 +58,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(data)
     except RecursionError as error:
-        raise Free2CADError("The JSON is nested too deeply to be a sketch or a program.") from error
+        raise Free2CADError("The JSON is nested too deeply.") from error
     except ValueError as error:
         raise Free2CADError(f"The file is not valid JSON, or is cut short: {error}.") from error
 

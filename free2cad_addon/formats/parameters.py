@@ -95,7 +95,8 @@ class _Writer:
         self.prefixes: set[str] = set()
 
     def add(self, index: int, operation: Operation, through: bool) -> None:
-        name = operation.name or f"{operation.mode} {index + 1}"
+        name = operation.name or f"{'boss' if operation.mode == 'add' else 'cut'} {index + 1}"
+        name = name if self.steps or operation.name else "base"
         step = Step(operation, f"{index + 1}. {one_line(name)}", self._prefix(name, index))
         origin = operation.plane.axes @ operation.plane.origin
         for count, loop in enumerate(operation.profile.loops):

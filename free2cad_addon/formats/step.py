@@ -22,6 +22,7 @@ from OCP.gp import gp_Ax2, gp_Circ, gp_Dir, gp_Pln, gp_Pnt, gp_Vec
 from OCP.GProp import GProp_GProps
 from OCP.IFSelect import IFSelect_RetDone
 from OCP.Message import Message
+from OCP.ShapeFix import ShapeFix_Shape
 from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
 from OCP.STEPControl import STEPControl_AsIs, STEPControl_Reader, STEPControl_Writer
 from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED, TopAbs_ShapeEnum
@@ -49,7 +50,7 @@ def step(program: Program) -> bytes:
     size = diagonal(bounds(solid)) * MILLIMETRES
     # Faces that are flush to within the mesh's precision must merge here too. Should OpenCascade
     # stumble at one tolerance, it usually succeeds at another; the mesh says whether it did.
-    for tolerance in (PRECISION * size, 20 * PRECISION * size, 0.0):
+    for tolerance in (PRECISION * size, 20 * PRECISION * size):
         try:
             shape = _shape(operations, tolerance)
         except Exception:  # OpenCascade's errors share no narrower base
@@ -76,10 +77,12 @@ def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
         boolean.Build()
         shape = boolean.Shape()
     merger = ShapeUpgrade_UnifySameDomain(shape)
-    merger.SetLinearTolerance(max(tolerance, 1e-7))
+    merger.SetLinearTolerance(tolerance)
     merger.SetAngularTolerance(PRECISION)
     merger.Build()
-    return merger.Shape()
+    mender = ShapeFix_Shape(merger.Shape())  # merging leaves the edges' tolerances too tight
+    mender.Perform()
+    return mender.Shape()
 
 
 def _listed(shape: TopoDS_Shape) -> List_TopoDS_Shape:
@@ -140,7 +143,7 @@ def read_step(data: bytes) -> Mesh:
     BRepMesh_IncrementalMesh(shape, FACET_GAP * math.sqrt(box.SquareExtent()) or 1.0, False, FACET_ANGLE)
     vertices: list[tuple[float, float, float]] = []
     triangles = [np.zeros((0, 3), np.intp)]
-    for face in _parts(shape, TopAbs_FACE):
+    for face in parts_of(shape, TopAbs_FACE):
         location = TopLoc_Location()
         facets = BRep_Tool.Triangulation_s(TopoDS.Face(face), location)
         if facets is None:
@@ -153,7 +156,7 @@ def read_step(data: bytes) -> Mesh:
     return Mesh(np.reshape(vertices, (-1, 3)), np.concatenate(triangles))
 
 
-def _parts(shape: TopoDS_Shape, kind: TopAbs_ShapeEnum) -> Iterator[TopoDS_Shape]:
+def parts_of(shape: TopoDS_Shape, kind: TopAbs_ShapeEnum) -> Iterator[TopoDS_Shape]:
     explorer = TopExp_Explorer(shape, kind)
     while explorer.More():
         yield explorer.Current()

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from svgelements import SVG, Arc, Linear, Move, Shape
+from svgelements import SVG, Arc, Length, Linear, Move, Shape
 
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal
@@ -48,6 +48,9 @@ def read_svg(data: bytes) -> Sketch:
 
 def _shapes(root: ElementTree.Element) -> tuple[tuple[float, float], list[tuple[list[np.ndarray], bool]]]:
     """The page's size, and each visible shape's lines with whether it is stroked, or only filled."""
+    if "viewBox" not in root.attrib:  # without one, the library measures percentages along the wrong side
+        width, height = (Length(root.get(key, "100%")).value(96, 1000) for key in ("width", "height"))
+        root.set("viewBox", f"0 0 {width} {height}")
     document = SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
     size = float(document.width), float(document.height)
     if not all(0 < side <= MAX_COORDINATE for side in size):

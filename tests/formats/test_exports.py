@@ -1,0 +1,132 @@
+import shutil
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from ezdxf.filemanagement import readfile
+from PIL import Image
+
+import free2cad_addon as f2c
+from benchmarks.exports import READERS, error_of, generated
+from free2cad_addon.cad.profile import Circle, Outline, Profile, RegularPolygon
+from free2cad_addon.cad.solid import build, to_mesh
+
+SOLIDS = [".step", ".stl", ".obj", ".3mf"]
+CAD = [".step", ".py", ".scad"]
+
+
+@pytest.mark.parametrize("ending", SOLIDS)
+def test_the_plate_is_in_millimetres(plate, plate_volume, ending, tmp_path):
+    path = tmp_path / f"Öse 日本{ending}"
+    f2c.export(plate, path)
+    assert READERS[ending](path)[0] == pytest.approx(plate_volume, rel=1e-9 if ending == ".step" else 1e-4)
+
+
+@pytest.mark.parametrize("ending", [*SOLIDS, ".dxf"])
+@pytest.mark.parametrize("seed", range(8))
+def test_generated_programs_read_back(seed, ending, tmp_path):
+    assert error_of(generated(seed), tmp_path / f"part{ending}") < 0.01
+
+
+@pytest.mark.parametrize("ending", [".step", ".stl", ".dxf"])
+def test_arcs_holes_and_clockwise_loops(odd_plate, ending, tmp_path):
+    assert error_of(odd_plate, tmp_path / f"part{ending}") < 0.002
+
+
+@pytest.mark.parametrize("ending", [".step", ".stl"])
+def test_switched_off_and_flattened_operations_are_left_out(plate, ending, tmp_path):
+    base, boss, hole = plate.operations
+    program = f2c.Program((hole, base, replace(boss, enabled=False), replace(hole, depth=0.0)))
+    f2c.export(program, tmp_path / f"part{ending}")
+    assert READERS[ending](tmp_path / f"part{ending}")[0] == pytest.approx(24_000)
+
+
+def test_dxf_keeps_a_circle_a_circle(plate, tmp_path):
+    f2c.export(plate, tmp_path / "hole.dxf", operation=2)
+    document = readfile(tmp_path / "hole.dxf")
+    (circle,) = document.modelspace()
+    assert (document.units, circle.dxf.radius, *circle.dxf.center) == pytest.approx((4, 6, 14, -2, 0))
+    with pytest.raises(f2c.Free2CADError, match="no operation 4"):
+        f2c.export(plate, tmp_path / "hole.dxf", operation=3)
+
+
+def test_a_part_on_a_mesh_exports_only_as_a_mesh(plate, plate_volume, tmp_path):
+    program = f2c.Program(plate.operations[1:], to_mesh(build(f2c.Program(plate.operations[:1]))))
+    f2c.export(program, tmp_path / "part.stl")
+    assert READERS[".stl"](tmp_path / "part.stl")[0] == pytest.approx(plate_volume, rel=1e-4)
+    for ending, name in zip(CAD, ("STEP", "build123d", "OpenSCAD"), strict=True):
+        with pytest.raises(f2c.Free2CADError, match=f"{name}.* built on your own mesh"):
+            f2c.export(program, tmp_path / f"part{ending}")
+
+
+@pytest.mark.parametrize("ending", CAD)
+@pytest.mark.parametrize(
+    "profile",
+    [
+        Profile(Outline(((0, 0), (0.03, 0.02), (0.03, 0), (0, 0.01)), (0, 0, 0, 0))),
+        Profile(RegularPolygon((0, 0), 0.01, 5), (Circle((0.01, 0), 0.004),)),
+    ],
+)
+def test_a_crossed_profile_is_refused_by_name(plate, profile, ending, tmp_path):
+    with pytest.raises(f2c.Free2CADError, match="operation 1: its profile crosses"):
+        f2c.export(f2c.Program((replace(plate.operations[0], profile=profile),)), tmp_path / f"part{ending}")
+
+
+@pytest.mark.parametrize("ending", [*CAD, ".stl", ".png"])
+def test_a_failed_export_leaves_the_old_file(plate, ending, tmp_path):
+    path = tmp_path / f"part{ending}"
+    path.write_text("precious")
+    with pytest.raises(f2c.Free2CADError, match="empty"):
+        f2c.export(f2c.Program(plate.operations[2:]), path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("precious", [path])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX resource limits")
+def test_a_full_disk_leaves_the_old_file(plate, tmp_path):
+    import resource
+
+    path, limits = tmp_path / "part.stl", resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.write_text("precious")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(f2c.Free2CADError, match="Cannot write"):
+            f2c.export(plate, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("precious", [path])
+
+
+def test_an_unknown_ending_lists_the_known_ones(plate, tmp_path):
+    with pytest.raises(f2c.Free2CADError, match=r"\.step, \.stl"):
+        f2c.export(plate, tmp_path / "part.iges")
+
+
+def test_the_picture_shows_strokes_and_faces_in_their_operations_hues(plate, plate_sketch, tmp_path):
+    painted = (replace(each, strokes=tuple(range(i, 24, 3))) for i, each in enumerate(plate.operations))
+    model = f2c.Model(f2c.Program(tuple(painted)), plate_sketch.camera)
+    f2c.export(model, tmp_path / "check.png", sketch=plate_sketch)
+    pixels = np.array(Image.open(tmp_path / "check.png").convert("HSV"))[:640]
+    hues = []
+    for panel in np.split(pixels, 2, axis=1):
+        counts = np.bincount(panel[panel[..., 1] > 70][:, 0] // 16)
+        hues.append(set(np.flatnonzero(counts > 200)))
+    assert len(hues[0]) == 3
+    assert hues[0] == hues[1]
+
+
+@pytest.mark.skipif(not shutil.which("openscad"), reason="needs OpenSCAD")
+class TestOpenscad:
+    @pytest.mark.parametrize("seed", range(3))
+    def test_generated_programs_read_back(self, seed, tmp_path):
+        assert error_of(generated(seed), tmp_path / "part.scad") < 0.01
+
+    def test_arcs_holes_and_clockwise_loops(self, odd_plate, tmp_path):
+        assert error_of(odd_plate, tmp_path / "part.scad") < 0.002
+
+    def test_edits_carry_through(self, check_script_edits):
+        check_script_edits(".scad")
+
+    def test_a_name_never_becomes_code(self, badly_named, plate_volume, tmp_path):
+        f2c.export(badly_named, tmp_path / "part.scad")
+        assert READERS[".scad"](tmp_path / "part.scad")[0] == pytest.approx(plate_volume, rel=1e-3)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import trimesh
+
+import free2cad_addon as f2c
+from free2cad_addon.cad.solid import from_mesh
+
+
+@pytest.fixture
+def saved(plate, tmp_path):
+    def save(ending, change=lambda data: data):
+        path = tmp_path / f"part{ending}"
+        f2c.export(plate, path)
+        path.write_bytes(change(path.read_bytes()))
+        return path
+
+    return save
+
+
+def ascii_stl(data):
+    return trimesh.load_mesh(trimesh.util.wrap_as_stream(data), "stl").export(file_type="stl_ascii").encode()
+
+
+@pytest.mark.parametrize(
+    ("ending", "change"),
+    [
+        (".step", bytes),
+        (".STP", lambda data: data.replace(b"\n", b"\r\n")),
+        (".stl", bytes),
+        (".stl", lambda data: b"solid" + data[5:]),  # as some CAD programs begin a binary file
+        (".stl", ascii_stl),
+        (".stl", lambda data: b"\xef\xbb\xbf" + ascii_stl(data).upper().replace(b"\n", b"\r\n")),
+        (".obj", bytes),
+        (".obj", lambda data: b"mtllib gone.mtl\no \xd6se\n" + data.replace(b" ", b"\t").replace(b"\n", b"\r")),
+        (".json", bytes),
+    ],
+)
+def test_a_part_comes_in_welded_in_metres_and_in_place(saved, plate_volume, ending, change):
+    mesh = f2c.read_mesh(saved(ending, change))
+    body = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False)
+    assert body.is_volume
+    assert body.volume * 1e9 == pytest.approx(plate_volume, rel=1e-3)
+    np.testing.assert_allclose(body.bounds, [[-0.03, -0.02, 0], [0.03, 0.02, 0.024]], atol=1e-8)
+
+
+def test_step_states_its_own_unit(saved):
+    mesh = f2c.read_mesh(saved(".step", lambda data: data.replace(b".MILLI.", b".CENTI.")))
+    assert np.ptp(mesh.vertices[:, 0]) == pytest.approx(0.6)
+
+
+def test_step_facets_are_too_fine_to_be_drawn_as_creases(saved):
+    mesh = f2c.read_mesh(saved(".step"))
+    bends = np.degrees(trimesh.Trimesh(mesh.vertices, mesh.triangles).face_adjacency_angles)
+    assert bends[bends < 80].max() <= 10
+
+
+@pytest.mark.parametrize(
+    ("outline", "area"),
+    [([(2, 1), (1, 1), (1, 2), (0, 2), (0, 0), (2, 0)], 3), ([(0, 0), (2, 1), (4, 0), (2, 3)], 4)],
+)
+def test_obj_with_concave_faces_and_relative_indices(outline, area, tmp_path):
+    count, text = len(outline), ""
+    top, bottom = range(-count, 0), range(-2 * count, -count)
+    for shift in (0, 10):
+        text += "".join(f"v {x + shift} {y} {z}\n" for z in (0, 1) for x, y in outline) + "vn 0 0 1\n"
+        faces = [top, bottom[::-1], *([bottom[i - 1], bottom[i], top[i], top[i - 1]] for i in range(count))]
+        text += "".join("f " + " ".join(f"{index}//1" for index in face) + "\n" for face in faces)
+    (tmp_path / "two.obj").write_text(text)
+    solid = from_mesh(f2c.read_mesh(tmp_path / "two.obj"))
+    sides = np.linalg.norm(np.subtract(outline, np.roll(outline, 1, axis=0)), axis=1).sum()
+    assert (solid.volume() * 1e9, solid.surface_area() * 1e6) == pytest.approx((2 * area, 4 * area + 2 * sides))
+
+
+@pytest.mark.parametrize(
+    ("ending", "change", "message"),
+    [
+        (".step", lambda data: data[:3000], "cut short"),
+        (".step", lambda data: b"hello", "not a STEP file"),
+        (".stl", lambda data: data[:3000], "cut short"),
+        (".stl", lambda data: ascii_stl(data)[:3000], "cut short"),
+        (".stl", lambda data: ascii_stl(data).replace(b".", b","), "decimal points"),
+        (".stl", lambda data: data[:96] + np.float32("nan").tobytes() + data[100:], "NaN"),
+        (".stl", lambda data: data[:80] + bytes(4), "no faces"),
+        (".stl", lambda data: b"", "empty"),
+        (".obj", lambda data: data[:500], "no faces|three numbers"),
+        (".obj", lambda data: data + b"f 1 2 9999", "vertices are missing"),
+        (".obj", lambda data: data + b"f 1 2", "on line"),
+    ],
+)
+def test_a_damaged_part_is_refused_by_name(saved, ending, change, message, capfd):
+    with pytest.raises(f2c.Free2CADError, match=message):
+        f2c.read_mesh(saved(ending, change))
+    assert capfd.readouterr() == ("", "")
