@@ -40,7 +40,7 @@ class Scene:
 
     def __init__(self, surface: Surface, camera: Camera) -> None:
         self.surface, self.camera, self.ink = surface, camera, trace(surface, camera)
-        self.contours = self.from_page(visible_contours(surface.mesh, camera))
+        self.contours = self.from_page(visible_contours(surface, camera))
 
     def from_page(self, lines: list[np.ndarray] | tuple[np.ndarray, ...]) -> list[np.ndarray]:
         return [(line - self.ink.origin) / self.ink.scale for line in lines]
@@ -69,7 +69,7 @@ def from_random_starts(ink: Ink, budget: int, rng: np.random.Generator) -> list[
     for start in rng.choice(ink.owners, budget):
         routes.append(planner.route_from(int(start)))
         planner.take(routes[-1])
-    return shaped(ink, routes, "cpu")[0]
+    return shaped(ink, routes, "cpu").curves
 
 
 def report_features(title: str, scenes: list[Scene]) -> None:

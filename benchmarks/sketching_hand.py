@@ -42,19 +42,16 @@ Line = tuple[np.ndarray, np.ndarray]  # the true ends, and the stroke running th
 
 def figures(ink: Ink, looseness: float, rng: np.random.Generator) -> Iterator[tuple[str, float]]:
     routes = routes_for(ink, None, looseness)
-    paths, _ = shaped(ink, routes, "cpu")
-    yield from ((SEVERAL, 100.0 * (len(route) > 1)) for route in routes)
-    passes = np.bincount([end // 2 for route in routes for end in route])
-    yield from ((AGAIN, 100.0 * (count > 1)) for count in passes[passes > 0])
+    curves, runs, _ = shaped(ink, routes, "cpu")
+    yield from ((SEVERAL, 100.0 * (len(run) > 1)) for run in runs)
+    yield from ((AGAIN, 100.0 * (count > 1)) for count in np.bincount([i for run in runs for i, _ in run]))
     for _ in range(SEEDS):
         lines = []
-        for route, path, stroke in zip(
-            routes, paths, hand.draw(paths, hand_for(looseness), rng), strict=True
-        ):
+        for route, stroke in zip(routes, hand.draw(curves, hand_for(looseness), rng, runs), strict=True):
             curve = ink.curves[route[0] // 2]
             if len(route) == 1 and len(curve) == 2 and length(curve) > LONG:
-                lines.append((path[[0, -1]], stroke.points[:: 1 if stroke.along[0] < 0.5 else -1]))
-            elif len(route) == 1 and is_closed(curve) and ellipse_misfit(resample(curve, 60)) < 0.005:
+                lines.append((curve, stroke.points[:: -1 if route[0] % 2 else 1]))
+            elif is_closed(curve) and ellipse_misfit(resample(curve, 60)) < 0.005:
                 turns = float(abs((np.diff(stroke.along) + 0.5) % 1 - 0.5).sum())
                 yield TURNS, turns
                 yield MISFIT, 100 * ellipse_misfit(stroke.points[: int(len(stroke.points) / turns)])

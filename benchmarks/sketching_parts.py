@@ -12,8 +12,9 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image
 
-from free2cad_addon.cad.contours import contours, split_by_visibility
+from free2cad_addon.cad.contours import join_edges, split_by_visibility
 from free2cad_addon.cad.program import Mesh
+from free2cad_addon.drawing.surface import Surface
 from free2cad_addon.formats.pictures import Pressures, png
 from free2cad_addon.formats.read import MESH_ENDINGS, read_mesh
 from free2cad_addon.sketch.camera import Camera
@@ -33,16 +34,16 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 def load_parts(folder: Path | None) -> dict[str, Mesh]:
     if folder is None:
-        return {f"generated {n}": random_part(np.random.default_rng([SEED, n])) for n in range(GENERATED)}
+        return {f"generated {n}": random_part(np.random.default_rng([SEED, n]), 3) for n in range(GENERATED)}
     paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in MESH_ENDINGS)
     if not paths:
         raise SystemExit(f"{folder} holds no parts.")
     return {path.stem: read_mesh(path) for path in paths}
 
 
-def visible_contours(mesh: Mesh, camera: Camera) -> list[np.ndarray]:
+def visible_contours(surface: Surface, camera: Camera) -> list[np.ndarray]:
     """On the page, as they come from the solid, before any tidying."""
-    pieces = split_by_visibility(contours(mesh, camera), mesh, camera)
+    pieces = split_by_visibility(join_edges(surface.wireframe.edges(camera)), surface.mesh, camera)
     return [camera.project(piece.points) for piece in pieces if not piece.hidden]
 
 

@@ -78,7 +78,7 @@ def main() -> None:
     eye, surfaces = Eye(), map(Surface, load_parts(options.parts).values())
     real = {folder.name: embedded(eye, real_drawings(folder)) for folder in options.drawings}
     views = [(s, framed(s, view, PAGE)) for s in surfaces for view in ranked_views(s)[:VIEWS]]
-    made = {"plain contours": embedded(eye, [visible_contours(s.mesh, camera) for s, camera in views])}
+    made = {"plain contours": embedded(eye, [visible_contours(s, camera) for s, camera in views])}
     for loose in HANDS:
         drawings = [
             draw(surface, camera=camera, strokes=STROKES, looseness=loose, seed=seed).sketch.strokes

@@ -15,6 +15,7 @@ from .program import Mesh
 
 CREASE = math.radians(20)  # a sharper bend is drawn; facets of round faces bend less
 CORNER = math.radians(28)  # a sharper turn along a crease starts a new curve
+EDGE_ON = 1e-8  # such a facet counts as facing away, so that the silhouette is its near, visible edge
 PAIRS_AT_ONCE = 200_000  # points times triangles in one visibility test
 
 
@@ -63,12 +64,13 @@ class Wireframe:
         one, other = order[runs[:-1]], order[runs[1:] - 1]
         self.start, self.end, self.left, self.right = start[one], end[one], one // 3, other // 3
         self.flipped = self.start == start[other]  # one of the two triangles is wound the wrong way
-        bend = dot(self.normals[self.left], self.normals[self.right])
-        bend[self.flipped] *= -1
-        self.crease = (bend < math.cos(CREASE)) | (runs[1:] - runs[:-1] != 2)
+        self.paired = runs[1:] - runs[:-1] == 2
+        self.cosines = dot(self.normals[self.left], self.normals[self.right])  # of the bend
+        self.cosines[self.flipped] *= -1
+        self.crease = (self.cosines < math.cos(CREASE)) | ~self.paired
 
     def edges(self, camera: Camera) -> Edges:
-        front = dot(self.normals, camera.toward_viewer(self.anchors)) > 0
+        front = dot(self.normals, camera.toward_viewer(self.anchors)) > EDGE_ON
         keep = np.flatnonzero(self.crease | (front[self.left] ^ front[self.right] ^ self.flipped))
         vertices = np.array([self.start[keep], self.end[keep]]).T
         sides = np.array([self.left[keep], self.right[keep]]).T

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,14 @@ from .. import runtime
 from ..cad.program import Mesh
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
-from ..sketch.polyline import distances_along
 from ..sketch.sketch import MAX_STROKES, Sketch
 from . import hand
 from .beziers import Spans
 from .budget import Route
 from .generator import NETWORK, generate
-from .ink import Ink, trace
+from .ink import Ink, sampled, trace
 from .manner import CAREFUL, hand_for, routes_for
 from .optimiser import optimise, polished
-from .order import path_of
 from .surface import Surface
 from .views import framed, ranked_views
 
@@ -37,6 +35,14 @@ class Drawing:
     pressures: tuple[np.ndarray, ...]  # from 0 to 1, for each point of each stroke; light where hidden
     hidden: tuple[bool, ...]  # whether each stroke is hidden all along
     warnings: tuple[str, ...] = ()
+
+
+class Shapes(NamedTuple):
+    """Strokes before the hand."""
+
+    curves: list[np.ndarray]
+    runs: list[hand.Run]
+    warnings: tuple[str, ...]
 
 
 def draw(
@@ -56,12 +62,14 @@ def draw(
     0.5, a designer, to 1, a novice. The same arguments give the same drawing, and another seed another.
     """
     _check(strokes, size, looseness, seed)
+    if not isinstance(camera, Camera | None):
+        raise Free2CADError("The camera must be a Camera. Make one from a 3x4 matrix with Camera(matrix).")
     surface = mesh if isinstance(mesh, Surface) else Surface(mesh)
     camera = camera or framed(surface, ranked_views(surface)[0], size)
     ink = trace(surface, camera, hidden_lines)
-    paths, warnings = shaped(ink, routes_for(ink, strokes, looseness), device)
-    pen = hand.draw(paths, hand_for(looseness), np.random.default_rng(seed))
-    behind = [_hidden_along(stroke, path, ink) for stroke, path in zip(pen, paths, strict=True)]
+    curves, runs, warnings = shaped(ink, routes_for(ink, strokes, looseness), device)
+    pen = hand.draw(curves, hand_for(looseness), np.random.default_rng(seed), runs)
+    behind = [_hidden_along(stroke, curves, ink) for stroke in pen]
     return Drawing(
         Sketch(tuple(ink.to_page(stroke.points) for stroke in pen), (float(size[0]), float(size[1])), camera),
         tuple(s.pressure * (1 - (1 - HIDDEN_PRESSURE) * b) for s, b in zip(pen, behind, strict=True)),
@@ -84,8 +92,8 @@ def draw_views(
     return [draw(surface, camera=framed(surface, view, size), size=size, **options) for view in views]
 
 
-def shaped(ink: Ink, routes: list[Route], device: runtime.Device) -> tuple[list[np.ndarray], tuple[str, ...]]:
-    """Each route as a polyline along the generator's polished Béziers; and any warnings."""
+def shaped(ink: Ink, routes: list[Route], device: runtime.Device) -> Shapes:
+    """The curves that the routes follow, as the generator's Béziers with a little polish."""
     drawn = sorted({end // 2 for route in routes for end in route})
     spans = Spans.along([ink.curves[curve] for curve in drawn])
     try:
@@ -94,15 +102,18 @@ def shaped(ink: Ink, routes: list[Route], device: runtime.Device) -> tuple[list[
     except runtime.RuntimeMissingError as error:
         *_, controls = optimise(spans, spans.chords(), FALLBACK_STEPS)
         warning = f"{error} The optimiser shaped the strokes instead."
-    curves = dict(zip(drawn, spans.polylines(controls), strict=True))
-    return [path_of(curves, route) for route in routes], (warning,) if warning else ()
+    places = {curve: place for place, curve in enumerate(drawn)}
+    runs = [[(places[end // 2], bool(end % 2)) for end in route] for route in routes]
+    return Shapes(spans.polylines(controls), runs, (warning,) if warning else ())
 
 
-def _hidden_along(stroke: hand.PenStroke, path: np.ndarray, ink: Ink) -> np.ndarray:
+def _hidden_along(stroke: hand.PenStroke, curves: list[np.ndarray], ink: Ink) -> np.ndarray:
     """From 0 to 1 at each point, blurred so that crossing a visible line leaves no blot."""
-    distances = distances_along(path)
-    meant = np.array([np.interp(stroke.along * distances[-1], distances, column) for column in path.T]).T
-    blurred = np.convolve(np.pad(ink.is_hidden(meant), 4, "reflect"), np.full(9, 1 / 9), "valid")
+    behind = np.zeros(len(stroke.points))
+    for curve in np.unique(stroke.source) if ink.has_hidden_lines else ():
+        samples, on_it = sampled(curves[curve]), stroke.source == curve
+        behind[on_it] = ink.is_hidden(samples[np.rint(stroke.along[on_it] * (len(samples) - 1)).astype(int)])
+    blurred = np.convolve(np.pad(behind, 4, "reflect"), np.full(9, 1 / 9), "valid")
     return (2.5 * blurred - 0.5).clip(0, 1)
 
 

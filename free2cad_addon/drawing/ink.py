@@ -49,12 +49,16 @@ class Ink:
             self.owners
         )
 
+    @cached_property
+    def _seen_tree(self) -> Any:
+        return tree(self.seen)
+
     def to_page(self, points: np.ndarray) -> np.ndarray:
         return self.origin + points * self.scale
 
     def is_hidden(self, points: np.ndarray) -> np.ndarray:
         """Which points of the curves, (n, 2), lie on no visible contour."""
-        return tree(self.seen).query(points, distance_upper_bound=2 * STEP)[0] > 1
+        return self._seen_tree.query(points, distance_upper_bound=2 * STEP)[0] > 1
 
 
 def trace(surface: Surface, camera: Camera, hidden_lines: bool = False) -> Ink:

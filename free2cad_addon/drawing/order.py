@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
 from ..sketch.polyline import diagonal, norms
@@ -18,7 +16,7 @@ HIDDEN_LATER = 0.3
 def natural_order(ink: Ink, routes: list[Route]) -> list[Route]:
     """Large shapes before details and visible lines before hidden ones, moving the pen little."""
     routes = [_forwards(ink, route) for route in routes]
-    paths = [path_of(ink.curves, route) for route in routes]
+    paths = [_path(ink.curves, route) for route in routes]
     tips = np.array([path[[0, -1]] for path in paths])
     waits = np.array([HIDDEN_LATER * ink.hidden_shares[route[0] // 2] for route in routes])
     waits -= BIG_FIRST * np.log([diagonal(path) for path in paths])
@@ -30,10 +28,10 @@ def natural_order(ink: Ink, routes: list[Route]) -> list[Route]:
     return ordered
 
 
-def path_of(curves: Sequence[np.ndarray] | Mapping[int, np.ndarray], route: Route) -> np.ndarray:
+def _path(curves: list[np.ndarray], route: Route) -> np.ndarray:
     return np.concatenate([curves[end // 2][:: -1 if end % 2 else 1] for end in route])
 
 
 def _forwards(ink: Ink, route: Route) -> Route:
-    path = path_of(ink.curves, route)
+    path = _path(ink.curves, route)
     return route if (path[-1] - path[0]) @ READING >= 0 else [end ^ 1 for end in reversed(route)]

@@ -9,7 +9,8 @@ import numpy as np
 from ..cad.contours import Wireframe
 from ..cad.program import Mesh
 from ..errors import Free2CADError
-from ..sketch.polyline import diagonal, norms
+from ..sketch.polyline import diagonal, dot, norms
+from .fillets import creases_with_fillets
 
 MAX_TRIANGLES = 3_000_000
 MAX_CREASES = 30_000  # more edges than this are the noise of a scan, or finer than any pen
@@ -24,6 +25,8 @@ class Surface:
         self.size = diagonal(mesh.vertices)
         self.middle = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
         self.wireframe = Wireframe(welded(mesh, WELD * self.size))
+        if dot(self.wireframe.areas, self.wireframe.anchors - self.middle).sum() < 0:  # inside out
+            self.wireframe = Wireframe(Mesh(self.mesh.vertices, self.mesh.triangles[:, ::-1]))
         if not (norms(self.wireframe.areas) > (WELD * self.size) ** 2).any():
             raise Free2CADError("The mesh has no area: all its faces are lines or points.")
         self.warnings: tuple[str, ...] = ()
@@ -34,6 +37,9 @@ class Surface:
             self.warnings = (f"The mesh is very rough, so detail under {cell:.1%} of its size is left out.",)
         if not len(self.mesh.triangles):
             raise Free2CADError("The mesh is a cloud of tiny loose faces. Join them into a surface.")
+        creases = creases_with_fillets(self.wireframe, self.size)
+        if creases.sum() <= MAX_CREASES:
+            self.wireframe.crease = creases
 
     @property
     def mesh(self) -> Mesh:

@@ -11,11 +11,12 @@ from free2cad_addon.cad.solid import build, to_mesh
 from ..programs import random_program
 
 
-def random_part(rng: np.random.Generator) -> Mesh:
+def random_part(rng: np.random.Generator, fewest_operations: int = 1) -> Mesh:
     segments = int(rng.choice([24, 36, 48, 72]))
     if rng.random() < 0.4:
         return to_mesh(turned_part(rng, segments))
-    return to_mesh(build(random_program(rng, int(rng.integers(1, 5)), style="machined"), segments))
+    program = random_program(rng, fewest_operations + int(rng.integers(4)), style="machined")
+    return to_mesh(build(program, segments))
 
 
 def turned_part(rng: np.random.Generator, segments: int = 48) -> Manifold:

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from manifold3d import Manifold
+
+from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.drawing.surface import Surface
+from free2cad_addon.drawing.views import View, framed, ranked_views, standard_angles
+
+
+def direction(surface, view):
+    return framed(surface, view, (100, 100)).back
+
+
+def test_there_is_a_view_for_each_face_edge_and_corner_of_a_cube(block):
+    surface = Surface(block)
+    signs = [tuple(np.sign(direction(surface, View(*angles, 0)).round(9))) for angles in standard_angles()]
+    assert len(signs) == len(set(signs)) == 26
+
+
+@pytest.mark.parametrize(
+    ("solid", "count"),
+    [(lambda: Manifold.sphere(1, 64), 1), (Manifold.cube, 3), (lambda: Manifold.cube((3, 2, 1)), 7)],
+    ids=["ball", "cube", "block"],
+)
+def test_symmetry_leaves_few_distinct_views(solid, count):
+    assert len(ranked_views(Surface(to_mesh(solid())))) == count
+
+
+@pytest.mark.parametrize("side", [(0, 1, 0), (0, -1, 0), (-1, 0, 0), (0, 0, -1)])
+def test_the_best_view_is_a_corner_view_of_the_side_with_the_feature(side):
+    pocket = Manifold.cube((0.6, 0.6, 0.6), True).translate(0.5 * np.array(side))
+    surface = Surface(to_mesh(Manifold.cube((1, 1, 1), True) - pocket))
+    back = direction(surface, ranked_views(surface)[0])
+    assert back @ side > 0
+    assert abs(back).min() > 0.3
+
+
+def test_a_plain_part_is_seen_from_the_front_right_and_above(block):
+    surface = Surface(block)
+    assert np.sign(direction(surface, ranked_views(surface)[0])).tolist() == [1, -1, 1]
