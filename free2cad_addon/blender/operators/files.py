@@ -1,0 +1,112 @@
+# mypy: disable-error-code="valid-type"
+"""Import and export."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from .base import Action, MeshAction
+
+# The key is the file's ending. Listed here too, as importing the writers would slow enabling the add-on.
+FORMATS = (
+    ("STEP", "STEP", "A solid with true planes and cylinders, for CAD"),
+    ("STL", "STL", "A closed mesh in millimeters, for printing"),
+    ("OBJ", "OBJ", "A closed mesh in millimeters"),
+    ("3MF", "3MF", "A closed mesh in millimeters, for printing"),
+    ("PY", "build123d Script", "Python, with the dimensions as named parameters"),
+    ("SCAD", "OpenSCAD", "A script, with the dimensions as named parameters"),
+    ("DXF", "DXF Profile", "The active operation's profile, for cutting"),
+    ("JSON", "Program", "The operations, which import as an editable part"),
+)
+SKETCH_FORMATS = (
+    ("SVG", "SVG", "Strokes for a drawing program"),
+    ("PNG", "PNG", "A picture"),
+    ("JSON", "Sketch JSON", "Strokes with their camera, for the command line"),
+)
+
+
+def _path(access: str) -> object:
+    return StringProperty(name="File Path", description=f"The file to {access}", subtype="FILE_PATH")
+
+
+class _Export:
+    filepath: _path("write")
+    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+
+    def with_ending(self) -> str:
+        """A typed ending that names a format picks it, unless a format was asked for."""
+        path, keys = Path(self.filepath), self.rna_type.properties["format"].enum_items.keys()  # type: ignore[attr-defined]
+        typed = path.suffix[1:].upper().replace("STP", "STEP")
+        if typed in keys and not self.properties.is_property_set("format", ghost=False):  # type: ignore[attr-defined]
+            self.format = typed
+        if typed == self.format or not path.name:
+            return str(self.filepath)
+        return f"{path.with_suffix('') if typed in keys else path}.{self.format.lower()}"
+
+    def check(self, _context: bpy.types.Context) -> bool:
+        before, self.filepath = self.filepath, self.with_ending()
+        return bool(before != self.filepath)
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        active, self.format = context.view_layer.objects.active, self.format
+        name = bpy.path.clean_name(active.name) if active else "sketch"
+        self.filepath = str(Path(self.filepath or bpy.data.filepath).parent / f"{name}.{self.format.lower()}")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class FREE2CAD_OT_export_part(_Export, MeshAction):
+    """Export the active part, in millimeters and in its own axes"""
+
+    bl_idname = "free2cad.export_part"
+    bl_label = "Export Part"
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    format: EnumProperty(name="Format", description="The kind of file", items=FORMATS)
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import exchange
+
+        path = Path(bpy.path.abspath(self.with_ending()))
+        warning = exchange.export_part(context, context.view_layer.objects.active, path)
+        self.report({"WARNING" if warning else "INFO"}, f"Wrote {path.name}. {warning}")
+
+
+class FREE2CAD_OT_export_sketch(_Export, Action):
+    """Export the active sketch's strokes, as seen from the view that the last one was drawn in"""
+
+    bl_idname = "free2cad.export_sketch"
+    bl_label = "Export Sketch"
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    format: EnumProperty(name="Format", description="The kind of file", items=SKETCH_FORMATS)
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import exchange
+
+        path = Path(bpy.path.abspath(self.with_ending()))
+        exchange.export_sketch(context, path)
+        self.report({"INFO"}, f"Wrote {path.name}.")
+
+
+class FREE2CAD_OT_import_file(Action):
+    """Import a drawing (.svg, .json) as strokes to parse, or a program (.json) as an editable part"""
+
+    bl_idname = "free2cad.import_file"
+    bl_label = "Import"
+
+    filepath: _path("read")
+    filter_glob: StringProperty(default="*.svg;*.json", options={"HIDDEN"})
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import exchange
+
+        exchange.import_file(context, Path(bpy.path.abspath(self.filepath)))
+
+
+CLASSES = (FREE2CAD_OT_export_part, FREE2CAD_OT_export_sketch, FREE2CAD_OT_import_file)

@@ -1,0 +1,242 @@
+# mypy: disable-error-code="valid-type"
+"""Operators on a part's stack."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty
+
+from ...errors import Free2CADError
+from .. import parts
+from ..properties import LONGEST, MODES, SHORTEST
+from .base import Action, PartAction
+
+SIDES = {
+    "TOP": (0, 0, 1),
+    "FRONT": (0, -1, 0),
+    "RIGHT": (1, 0, 0),
+    "BACK": (0, 1, 0),
+    "LEFT": (-1, 0, 0),
+    "BOTTOM": (0, 0, -1),
+}
+
+
+def _active(context: bpy.types.Context) -> tuple[bpy.types.Object, int]:
+    part = context.view_layer.objects.active
+    return part, parts.index_of(parts.active_entry(part))
+
+
+class FREE2CAD_OT_add_operation(Action):
+    """Add a box or a cylinder to a face of the active part, or begin a new part with one"""
+
+    bl_idname = "free2cad.add_operation"
+    bl_label = "Add Operation"
+
+    shape: EnumProperty(
+        name="Shape",
+        description="The profile to extrude",
+        items=(("BOX", "Box", "A rectangle"), ("CYLINDER", "Cylinder", "A circle")),
+    )
+    mode: EnumProperty(name="Mode", description="Add or cut away", items=MODES)
+    side: EnumProperty(
+        name="Face",
+        description="Which side of the part to put it on",
+        items=(
+            ("VIEW", "Facing the View", "The largest face that is turned toward you"),
+            *((key, key.title(), f"The part's {key.lower()}, in its own axes") for key in SIDES),
+        ),
+        options={"SKIP_SAVE"},
+    )
+    new_part: BoolProperty(
+        name="New Part", description="Begin a new part at the 3D cursor", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: bpy.types.Context) -> None:
+        import numpy as np
+
+        from ...cad.program import Plane, Program
+        from .. import editing, stack, views
+
+        part = context.view_layer.objects.active
+        if self.new_part or not parts.is_part(part):
+            size = float(f"{views.distance(context) / 6:.1g}")
+            program = Program((editing.primitive(self.shape, "add", Plane(), np.zeros(2), size),))
+            parts.activate(
+                context, stack.create(context.collection, program, np.array(context.scene.cursor.matrix))
+            )
+        elif reason := parts.why_not_editable(part):
+            raise Free2CADError(f"{reason}.")
+        else:
+            own = stack.to_world(part)[:3, :3]
+            side = views.facing(context) if self.side == "VIEW" else own @ SIDES[self.side]
+            editing.add_primitive(part, self.shape, self.mode.lower(), side)
+
+
+class FREE2CAD_OT_delete_operation(PartAction):
+    """Delete the active operation. Its strokes stay, and are not parsed again"""
+
+    bl_idname = "free2cad.delete_operation"
+    bl_label = "Delete Operation"
+
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str:
+        if reason := super().why_not(context):
+            return reason
+        stack = context.view_layer.objects.active.free2cad
+        return (
+            ""
+            if stack.on_mesh or len(stack.operations) > 1
+            else "It is the only one: delete the object instead"
+        )
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        part, index = _active(context)
+        editing.remove(part, [index])
+
+
+class FREE2CAD_OT_duplicate_operation(PartAction):
+    """Add a copy of the active operation beside it"""
+
+    bl_idname = "free2cad.duplicate_operation"
+    bl_label = "Duplicate Operation"
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        editing.duplicate(*_active(context))
+
+
+class FREE2CAD_OT_move_operation(PartAction):
+    """Move the active operation in the stack. A cut goes only through what comes before it"""
+
+    bl_idname = "free2cad.move_operation"
+    bl_label = "Move Operation"
+
+    direction: EnumProperty(
+        name="Direction",
+        description="Which way to move it",
+        items=(("UP", "Up", "Earlier"), ("DOWN", "Down", "Later")),
+    )
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        part, index = _active(context)
+        self.target = index + (-1 if self.direction == "UP" else 1)
+        return super().execute(context) if 0 <= self.target < len(part.free2cad.operations) else {"CANCELLED"}
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        editing.move(*_active(context), self.target)
+
+
+class FREE2CAD_OT_other_reading(PartAction):
+    """Step the active operation to the parser's next reading of its strokes: a pocket for a boss, or another face"""
+
+    bl_idname = "free2cad.other_reading"
+    bl_label = "Other Reading"
+
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str:
+        if reason := super().why_not(context):
+            return reason
+        entry = parts.active_entry(context.view_layer.objects.active)
+        return "" if entry.readings else "The parser found no other reading of this operation"
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        editing.next_reading(parts.active_entry(context.view_layer.objects.active))
+
+
+def _show_current(properties: bpy.types.OperatorProperties, context: bpy.types.Context) -> None:
+    from .. import sizing
+
+    if properties.asking and not parts.why_not_editable(part := context.view_layer.objects.active):
+        properties.size = sizing.current(part, properties.dimension)
+
+
+class FREE2CAD_OT_set_size(PartAction):
+    """Type one real dimension, and scale the part, its strokes and the view to it. Values that you typed stay"""
+
+    bl_idname = "free2cad.set_size"
+    bl_label = "Set Size"
+
+    dimension: EnumProperty(
+        name="Dimension",
+        description="The dimension that you know",
+        items=(
+            *(
+                (axis, f"Overall {axis}", f"The whole part's size along its own {axis} axis")
+                for axis in "XYZ"
+            ),
+            *(
+                (n.upper(), n, f"The active operation's {n.lower()}")
+                for n in ("Depth", "Width", "Height", "Diameter")
+            ),
+        ),
+        update=_show_current,
+    )
+    size: FloatProperty(
+        name="Size",
+        description="What it should measure",
+        unit="LENGTH",
+        min=SHORTEST,
+        max=LONGEST,
+        precision=4,
+    )
+    step: FloatProperty(
+        name="Round To",
+        description="Round every dimension that you have not typed to a multiple of this; 0 leaves them",
+        unit="LENGTH",
+        min=0,
+        precision=4,
+    )
+    asking: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})  # the dialog is open
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        self.asking = True
+        _show_current(self.properties, context)
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import sizing
+
+        part = context.view_layer.objects.active
+        size = self.size if self.properties.is_property_set("size") else sizing.current(part, self.dimension)
+        sizing.scale_surroundings(context, part, sizing.set_size(part, self.dimension, size, self.step))
+
+
+class FREE2CAD_OT_apply(PartAction):
+    """Turn the part into a plain mesh with clean faces. A Bevel after its booleans stays live"""
+
+    bl_idname = "free2cad.apply"
+    bl_label = "Apply"
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        editing.apply(context.view_layer.objects.active)
+
+
+class FREE2CAD_OT_rebuild(PartAction):
+    """Build the part afresh from its operations: missing tools come back, and hand edits to its mesh go"""
+
+    bl_idname = "free2cad.rebuild"
+    bl_label = "Rebuild"
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        editing.rebuild(context.view_layer.objects.active, force=True)
+
+
+CLASSES = (
+    FREE2CAD_OT_add_operation,
+    FREE2CAD_OT_delete_operation,
+    FREE2CAD_OT_duplicate_operation,
+    FREE2CAD_OT_move_operation,
+    FREE2CAD_OT_other_reading,
+    FREE2CAD_OT_set_size,
+    FREE2CAD_OT_apply,
+    FREE2CAD_OT_rebuild,
+)
