@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 from free2cad_addon.parsing import features
 from free2cad_addon.parsing.features import ADDS, AXES, FIRST, HIDDEN_LINES, ROLES, STRAY
 from free2cad_addon.parsing.guide import WINDOW, cut_with_network
+from free2cad_addon.runtime import load
 from free2cad_addon.sketch.camera import Camera
 
 from .bank import cached, drawings
@@ -26,7 +27,7 @@ TOKENS = 600  # in a batch
 
 def example(drawing: Drawing, rng: np.random.Generator) -> Example:
     traced, origins, page = traced_with_origins(drawing, rng)
-    curves = cut_with_network(traced, "cpu")[:WINDOW]
+    curves = cut_with_network(traced, load("strokes", "cpu"))[:WINDOW]
     source = np.concatenate([stroke.source for stroke in drawing.pen])[origins]
     drawn = np.array([source[curve.start + len(curve.points) // 2] for curve in curves])
     assert drawing.sketch.camera is not None

@@ -1,71 +1,188 @@
-"""Which proposals are worth placing on a reading, and which placings are worth a boolean."""
+"""Which proposals are worth placing on a reading, and which placings are worth a boolean.
+
+Rules rank them, unless the ranking network is there. It sees what the rules see, and the guide's labels.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .placing import Placer, Placing, grounded, has_depth
+from ..runtime import Network
+from .forecast import BARE, NEW, Forecast, forecast
+from .placing import Placer, Placing, grounded
+from .prism import Shape
 from .proposals import Proposals
 from .reading import Reading
 
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
+FAMILIES = 48  # the most proposals that are compared on one reading
+PROPOSAL_FEATURES, PLACING_FEATURES = 40, 49
+SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
 
 
-def open_ink(reading: Reading) -> np.ndarray:
-    """The weight of each cell that is still to be explained."""
-    return reading.scene.ink.weight * (1 - reading.explained / 0.8).clip(0, 1)
+@dataclass(frozen=True)
+class Candidate:
+    merit: float  # only its order among one reading's candidates means anything
+    placing: Placing
 
 
-def promise(reading: Reading, pool: Proposals) -> np.ndarray:
-    """For each proposal, the ink that it would add, less its edges without ink."""
-    ink = reading.scene.ink
-    waiting = open_ink(reading)
-    gain = pool.cover @ waiting.astype(np.float32)
-    bare = pool.bare @ BARE_WEIGHTS[reading.scene.hidden_lines]
-    stale = pool.cover @ (ink.weight - waiting).astype(np.float32)
-    score = gain * (gain / (gain + bare + 0.25 * stale + 1e-9)) ** (1.0 if reading.prisms else 0.5)
-    # People tend to begin an operation before those that stand on it.
-    unexplained = np.flatnonzero((reading.curves_explained < 0.4) & (ink.lengths > 0.04))
-    if len(unexplained):
-        score *= 1 + 0.4 * pool.curves[:, unexplained[0]]
-    return np.where(gain > 0.025, score, 0)
+class Chooser:
+    """The choices open to one reading."""
+
+    def __init__(self, reading: Reading, pool: Proposals, ranker: Network | None) -> None:
+        self.reading, self.pool, self.ranker = reading, pool, ranker
+        self.placer = None if reading.is_empty else Placer(reading, pool.regularise)
+        ink, self.all_lines = reading.scene.ink, reading.scene.hidden_lines == "all"
+        self.waiting = (ink.weight * (1 - reading.explained / 0.8).clip(0, 1)).astype(np.float32)
+        self.unexplained = np.flatnonzero((reading.curves_explained < 0.4) & (ink.lengths > 0.04))
+        self.features: dict[int, np.ndarray] = {}  # of each shortlisted proposal
+        self._promise = np.zeros(0)
+
+    def attend_to(self, cells: np.ndarray) -> None:
+        """Count no ink but these cells as waiting to be explained."""
+        self.waiting = self.waiting * cells
+
+    def shortlist(self) -> list[int]:
+        """Proposals that would explain something new, one of each family, best first."""
+        pool, ink = self.pool, self.reading.scene.ink
+        gain = pool.cover @ self.waiting
+        stale = pool.cover @ ink.weight.astype(np.float32) - gain
+        bare = pool.bare @ BARE_WEIGHTS[self.all_lines]
+        self._promise = gain * (gain / (gain + bare + 0.25 * stale + 1e-9)) ** (1.0 if self.placer else 0.5)
+        # People tend to begin an operation before those that stand on it.
+        self._promise *= 1 + 0.4 * pool.curves[:, self.unexplained[:1]].sum(axis=1)
+        picked: dict[object, int] = {}
+        useful = np.flatnonzero(gain > 0.025)
+        for index in useful[np.argsort(-self._promise[useful], kind="stable")].tolist():
+            if self.placer or pool.prisms[index].has_depth:
+                picked.setdefault(pool.family[index], index)
+            if len(picked) == FAMILIES:
+                break
+        sources = list(picked.values())
+        if not sources:
+            return []
+        if not pool.guide:
+            self._promise[sources] *= [1.0 if pool.prisms[s].shape.is_convex else 0.75 for s in sources]
+            return sorted(sources, key=lambda source: -self._promise[source])
+        features = self._proposal_features(sources, gain[sources], stale[sources])
+        self.features.update(zip(sources, features, strict=True))
+        if not self.ranker:
+            return sources
+        logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES))))[0][:, 0]
+        return [sources[rank] for rank in np.argsort(-logits, kind="stable")]
+
+    def _proposal_features(self, sources: list[int], gain: np.ndarray, stale: np.ndarray) -> np.ndarray:
+        pool, guide, ink = self.pool, self.pool.guide, self.reading.scene.ink
+        assert guide is not None
+        prisms, covered = [pool.prisms[source] for source in sources], pool.curves[sources]
+        waiting = np.add.reduceat(self.waiting, ink.starts)
+        claimed = covered**2 * waiting
+        share = claimed / (claimed.sum(axis=1, keepdims=True) + 1e-6)
+        belongs = share @ guide.together  # each curve's chance of being in the same operation
+        promise, length = self._promise[sources], pool.length[sources]
+        firsts = self.unexplained[:6]
+        columns = [
+            np.sqrt([gain, abs(stale), promise, np.full(len(gain), waiting.sum())]).T,
+            gain / gain.max(),
+            promise / promise.max(),
+            np.sqrt(length),
+            pool.bare[sources] / (length + 1e-3),
+            np.sqrt((covered > 0.7) @ (1 - self.reading.curves_explained)) / 2,
+            (covered * (1 - covered)) @ waiting / (gain + 1e-3) * 4,
+            covered[:, firsts[:1]].sum(axis=1),
+            covered[:, firsts] @ 0.6 ** np.arange(len(firsts)),
+            [_description(prism.shape, prism.high - prism.low, prism.has_depth) for prism in prisms],
+            np.tile([self.placer is None, self.all_lines, 50 * ink.tolerance], (len(gain), 1)),
+            (share * belongs).sum(axis=1),
+            (belongs * covered) @ waiting / (belongs @ waiting + 1e-3),
+            np.sqrt((belongs**2 * (1 - covered)) @ waiting),
+            np.sqrt(((1 - belongs) ** 2 * covered) @ waiting),
+            share @ np.column_stack([guide.first, guide.adds, guide.roles]),
+            covered @ (waiting * guide.first) / (waiting @ guide.first + 0.05),
+            self._axis_chances(share, np.array([prism.axes[2] for prism in prisms])),
+            (share @ guide.axes).max(axis=1),
+        ]
+        return np.column_stack(columns).astype(np.float32)
+
+    def _axis_chances(self, share: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        assert self.pool.guide is not None
+        axis = np.where(abs(normals).max(axis=1) > 0.999, abs(normals).argmax(axis=1), 3)
+        return (share @ self.pool.guide.axes)[np.arange(len(axis)), axis]
+
+    def placings(self, sources: list[int]) -> list[Placing]:
+        camera = self.reading.scene.camera
+        proposals = [replace(self.pool.prisms[source], source=source) for source in sources]
+        if self.placer is None:
+            return [Placing(grounded(proposal, camera)) for proposal in proposals]
+        return [placing for proposal in proposals for placing in self.placer.placings(proposal)]
+
+    def candidates(self, sources: list[int]) -> list[Candidate]:
+        """Placings of shortlisted proposals, each with its merit and with its doubt set."""
+        placings = self.placings(sources)
+        if not placings:
+            return []
+        doubts = np.array([doubt_by_rule(placing) for placing in placings])
+        if self.ranker:
+            merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
+            doubts = 0.3 * doubts + SURPRISE_COST * np.minimum(np.logaddexp(0, -merits), 6)
+        else:
+            merits = self.merits_by_rule(placings) - 2 * doubts
+        return [
+            Candidate(merit, replace(placing, prism=replace(placing.prism, doubt=doubt)))
+            for merit, doubt, placing in zip(merits.tolist(), doubts.tolist(), placings, strict=True)
+        ]
+
+    def _forecast(self, placings: list[Placing]) -> Forecast:
+        roles = self.pool.guide.roles if self.pool.guide else None
+        return forecast(self.reading, [placing.prism for placing in placings], roles)
+
+    def merits_by_rule(self, placings: list[Placing]) -> np.ndarray:
+        expected = self._forecast(placings)
+        by_facing = expected.edges.sum(axis=1)
+        shown = np.array([1.0, 1.0] if self.all_lines else [0.1, 0.6])
+        change = -0.4 * by_facing[..., BARE] @ shown + expected.removed[:, 0] @ (0.7, -0.4)
+        promise = self._promise[[placing.prism.source for placing in placings]]
+        return promise + 0.5 * by_facing[..., NEW].sum(axis=1) + change
+
+    def placing_features(self, placings: list[Placing]) -> np.ndarray:
+        expected, count = self._forecast(placings), len(placings)
+        sources = [placing.prism.source for placing in placings]
+        claimed = self.pool.curves[sources] ** 2 * np.add.reduceat(
+            self.waiting, self.reading.scene.ink.starts
+        )
+        share = claimed / (claimed.sum(axis=1, keepdims=True) + 1e-6)
+        whole = expected.edges.sum(axis=(1, 2, 3)) + 1e-3
+        areas = np.append(self.reading.faces.areas, 0) if self.placer else np.zeros(1)
+        columns = [
+            [self.features[source] for source in sources],
+            np.sqrt(abs(expected.edges.reshape(count, -1)) / whole[:, None]) * 2,
+            expected.roles,
+            np.sqrt(abs(expected.removed.reshape(count, -1))) * 2,
+            expected.edges.sum(axis=(1, 2)) / whole[:, None],
+            self._axis_chances(share, np.array([placing.prism.axes[2] for placing in placings])),
+            [
+                (
+                    *(p.prism.adds, p.prism.on_front, p.support, p.support == 1, p.flush_sides / 2),
+                    *(p.flush_end, p.snapped_by, p.pushed, p.deepened, p.prism.axes[2, 2]),
+                    *(areas[p.face] ** 0.5, p.prism.high - p.prism.low, max(-1, 10 * min(0, p.prism.lowest))),
+                )
+                for p in placings
+            ],
+        ]
+        return np.column_stack(columns).astype(np.float32)
 
 
-def shortlist(reading: Reading, pool: Proposals, count: int) -> list[int]:
-    """The most promising proposals, one of each family."""
-    score = promise(reading, pool)
-    picked: dict[object, int] = {}
-    for index in np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)].tolist():
-        if not reading.is_empty or has_depth(pool.prisms[index]):
-            picked.setdefault(pool.family[index], index)
-        if len(picked) == count:
-            break
-    return list(picked.values())
+def _description(shape: Shape, depth: float, has_depth: bool) -> tuple[float, ...]:
+    kinds = shape.is_circle, shape.is_rectangle, shape.is_regular, shape.is_convex, any(shape.bulges)
+    return (*kinds, min(len(shape.corners), 12) / 4, depth**0.5, has_depth)
 
 
-def doubt(placing: Placing) -> float:
+def doubt_by_rule(placing: Placing) -> float:
     """What a placing costs before any ink is compared: it settles readings that look the same."""
     prism = placing.prism
     cost = 0.1 * (not prism.on_front) + 0.03 * placing.snapped_by
     if placing.support < 1:
         cost += (0.09 - 0.04 * placing.support) * (0.5 if placing.flush_sides else 1.0)
     return cost - 0.025 * (placing.flush_end and not prism.adds)
-
-
-def candidates(
-    reading: Reading, pool: Proposals, sources: list[int], placer: Placer | None
-) -> list[tuple[float, Placing]]:
-    """Placings of these proposals, each with its merit."""
-    score, found = promise(reading, pool), []
-    for source in sources:
-        proposal = replace(pool.prisms[source], source=source)
-        placings = (
-            placer.placings(proposal) if placer else [Placing(grounded(proposal, reading.scene.camera))]
-        )
-        for placing in placings:
-            cost = doubt(placing)
-            placed = replace(placing, prism=replace(placing.prism, doubt=cost))
-            found.append((float(score[source] * np.exp(-4 * cost)), placed))
-    return sorted(found, key=lambda pair: -pair[0])

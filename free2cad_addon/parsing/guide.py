@@ -6,13 +6,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..runtime import Device, load
+from ..runtime import Device, Network, load
 from ..sketch.camera import Camera
 from ..sketch.curves import Curve, Trace, cut
 from ..sketch.polyline import norms
 from . import features
 
 WINDOW = 160  # curves that the transformer reads at once
+
+
+@dataclass(frozen=True)
+class Networks:
+    strokes: Network
+    grouper: Network
+    ranker: Network | None  # None only while it is being trained
+
+    @classmethod
+    def on(cls, device: Device) -> Networks:
+        from ..runtime import WEIGHTS  # TEMP
+
+        return cls(
+            *(
+                load(n, device) if (WEIGHTS / f"{n}.onnx").exists() else None
+                for n in ("strokes", "grouper", "ranker")
+            )
+        )
+
+    @property
+    def provider(self) -> str:
+        return " + ".join(sorted({network.provider for network in vars(self).values() if network}))
+
+    @property
+    def warnings(self) -> list[str]:
+        return sorted({network.warning for network in vars(self).values() if network and network.warning})
 
 
 @dataclass(frozen=True)
@@ -49,12 +75,12 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def cut_with_network(traced: Trace, device: Device) -> list[Curve]:
-    corners, straight = sigmoid(load("strokes", device)(**features.point_inputs(traced))[0]).T
+def cut_with_network(traced: Trace, network: Network) -> list[Curve]:
+    corners, straight = sigmoid(network(**features.point_inputs(traced))[0]).T
     return cut(traced, corners, straight)
 
 
-def consult(curves: list[Curve], camera: Camera, device: Device) -> Guide:
+def consult(curves: list[Curve], camera: Camera, network: Network) -> Guide:
     """Run the transformer. A large drawing is read in overlapping windows of neighbouring curves."""
     inputs = features.curve_features(curves, camera)
     middles, count = inputs[:, 8:10], len(curves)
@@ -63,7 +89,7 @@ def consult(curves: list[Curve], camera: Camera, device: Device) -> Guide:
     while waiting.any():
         nearest = norms(middles - middles[waiting.argmax()]).argsort(kind="stable")[:WINDOW]
         waiting[waiting.argmax()] = waiting[nearest if count <= WINDOW else nearest[: WINDOW // 2]] = False
-        pairs, own = load("grouper", device)(curves=inputs[None, nearest])
+        pairs, own = network(curves=inputs[None, nearest])
         window = np.ix_(nearest, nearest)
         together[window] += sigmoid(pairs[0])
         labels[nearest] += own[0]

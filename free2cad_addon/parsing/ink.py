@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -18,7 +19,7 @@ HALF_PAGE = 0.6
 class Ink:
     """Cells in the order of their curves. Agreement runs from 0 to 1, and is a half at `tolerance` away."""
 
-    def __init__(self, curves: list[Curve], tolerance: float, trust: np.ndarray | None = None) -> None:
+    def __init__(self, curves: list[Curve], tolerance: float) -> None:
         self.curves, self.tolerance = curves, tolerance
         self.lengths = np.array([curve.length for curve in curves])
         counts = np.maximum(2, np.ceil(self.lengths / CELL)).astype(int)
@@ -26,11 +27,19 @@ class Ink:
         self.curve = np.repeat(np.arange(len(curves)), counts)
         self.size = (self.lengths / counts)[self.curve]
         self.points, self.headings = self._cells(counts)
-        self.leeway = tolerance * (0.8 + 0.7 * np.minimum(self.lengths, 1.0))[self.curve]  # long strokes bow
+        round_ones = np.array([not curve.straight for curve in curves])
+        # Long strokes bow, and curves are harder to draw than lines.
+        self.leeway = tolerance * (0.8 + np.minimum(self.lengths, 1.0) * (0.7 + 0.6 * round_ones))[self.curve]
         self._keys = np.column_stack([self._embed(self.points, self.headings), np.ones(len(self.curve))])
         self._keys = self._keys.astype(np.float32)
         self._grid = self._nearest_cells()
-        self.weight = self.size / self._repeats() * (1.0 if trust is None else trust[self.curve])
+        self.weight = self.size / self._repeats()
+
+    def trusting(self, trust: np.ndarray) -> Ink:
+        """The same ink, with each curve's weight scaled."""
+        weighed = copy(self)
+        weighed.weight = self.weight * trust[self.curve]
+        return weighed
 
     def _cells(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.array([len(curve.points) for curve in self.curves])

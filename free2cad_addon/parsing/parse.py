@@ -1,32 +1,26 @@
-"""From a sketch to a model: strokes become curves, the networks label them, and the search verifies."""
+"""The parser's entry points: a sketch's separate objects are read one by one, and told as one model."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from manifold3d import Manifold
 
-from ..cad.program import Program
-from ..cad.solid import build
+from ..cad.program import Operation, Program
 from ..errors import Free2CADError
-from ..runtime import Device
-from ..sketch.curves import corners_by_rule, cut, trace
+from ..runtime import Device, RuntimeMissingError
+from ..sketch.clusters import clusters
 from ..sketch.page import Page
+from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
-from .guide import consult, cut_with_network
-from .ink import Ink, hand_tolerance
+from .guide import Networks
 from .model import Model
-from .naming import extent_of, name_of, operation_of
-from .prism import SEGMENTS
-from .proposals import Proposals
-from .reading import Scene
-from .search import Search
-from .stage import Stage
-import os
-from ..runtime import WEIGHTS
+from .pipeline import Settings, read_object
+
+SMALLEST_OBJECT = 0.1  # of the largest; anything smaller, lying apart, is a stray mark
 
 
 def parse(sketch: Sketch, **options: Any) -> Model:
@@ -45,42 +39,68 @@ def search(
     context: Program | None = None,
     together: Sequence[Sequence[int]] = (),
 ) -> Iterator[Model | None]:
-    page = Page.of(sketch)
-    traced = trace(page.strokes(sketch))
-    curves = cut_with_network(traced, device) if networks else cut(traced, corners_by_rule(traced))
-    part = build(context, SEGMENTS) if context else Manifold()
-    if sketch.camera is None:
-        raise Free2CADError("No camera.")
-    camera = page.camera(sketch.camera)
-    stage = Stage.on_ground(camera) if part.is_empty() else Stage.on_part(camera, part)
-    if stage is None:
-        raise Free2CADError("Edge-on.")
-    guide = (
-        consult(curves, stage.camera, device) if networks and (WEIGHTS / "grouper.onnx").exists() else None
+    """Parse in short steps, each giving the best reading so far, or None; the last is the answer.
+
+    `context` is a part that the strokes add to, in the camera's coordinates. Each set of strokes in
+    `together` is read as one operation. Raises Free2CADError if the strokes show no solid.
+    """
+    Page.of(sketch)  # refuses an empty drawing before anything is loaded
+    warnings = []
+    try:
+        loaded = Networks.on(device) if networks else None
+    except RuntimeMissingError as error:
+        if device == "gpu":
+            raise Free2CADError(f"The GPU cannot be used: {error}") from error
+        loaded, warnings = None, [f"{error} The sketch was parsed without the networks."]
+    settings = Settings(loaded, regularise, context or Program(), together)
+
+    whole: Model | None = None
+    refusal = None
+    for strokes in _objects(sketch, settings):
+        own = tuple(stroke if index in strokes else stroke[:0] for index, stroke in enumerate(sketch.strokes))
+        # The first object's view serves the rest, so that they stand on one ground.
+        alone = Sketch(own, sketch.size, whole.camera if whole else sketch.camera)
+        model = None
+        try:
+            for model in read_object(alone, settings):
+                yield _joined(whole, model)
+        except Free2CADError as error:
+            refusal = refusal or error
+        else:
+            whole = _joined(whole, model)
+    if whole is None:
+        assert refusal is not None
+        raise refusal
+    yield replace(
+        whole,
+        unexplained=tuple(index for index in whole.unexplained if len(sketch.strokes[index])),
+        sure=whole.sure and refusal is None,
+        provider=loaded.provider if loaded else "",
+        warnings=(*warnings, *(loaded.warnings if loaded else ())),
     )
-    ink = Ink(curves, hand_tolerance(curves))
-    hidden_lines = guide.hidden_lines > 0.5 if guide else os.environ.get("HL", "1") == "1"
-    scene = Scene(ink, stage.camera, hidden_lines, stage.take(part).as_original(0))
-    pool = Proposals(ink, stage.camera, guide, regularise)
-    finder = Search(scene, pool, 60 + 5 * len(curves))
-    globals()["LAST"] = finder, stage
-    yield from finder.run()
-    reading = finder.best
-    if not reading.prisms:
-        raise Free2CADError("No extrusion fits these strokes.")
-    strokes = np.array([curve.stroke for curve in curves])[ink.curve]
-    votes = np.zeros((len(sketch.strokes), len(reading.prisms) + 1))
-    np.add.at(votes, (strokes, reading.cell_owners + 1), reading.explained * ink.size)
-    owner = np.where(votes.sum(1) > 0.3 * np.bincount(strokes, ink.size, len(votes)), votes.argmax(1) - 1, -2)
-    operations = list(context.operations) if context else []
-    for index, prism in enumerate(reading.prisms):
-        extent = extent_of(prism, reading.solids[index])
-        own = tuple(np.flatnonzero(owner == index).tolist())
-        name = name_of(prism, extent, not operations)
-        operations.append(operation_of(prism.moved(stage.scale, stage.origin), extent, name, own))
-    yield Model(
-        Program(tuple(operations), context.base if context else None),
-        sketch.camera,
-        tuple(np.flatnonzero(owner == -2).tolist()),
-        sure=reading.left_over < 0.04,
+
+
+def _objects(sketch: Sketch, settings: Settings) -> list[set[int]]:
+    if settings.has_context or settings.together:
+        return [set(range(len(sketch.strokes)))]
+    found = clusters(sketch.strokes)
+    sizes = [diagonal(np.concatenate([sketch.strokes[index] for index in each])) for each in found]
+    return [set(each) for each, size in zip(found, sizes, strict=True) if size >= SMALLEST_OBJECT * sizes[0]]
+
+
+def _joined(first: Model | None, second: Model | None) -> Model | None:
+    if first is None or second is None:
+        return first or second
+    count = len(first.operations)
+
+    def other_readings(index: int) -> list[Operation]:
+        return first.other_readings(index) if index < count else second.other_readings(index - count)
+
+    return replace(
+        first,
+        program=Program(first.operations + second.operations),
+        unexplained=tuple(sorted(set(first.unexplained) & set(second.unexplained))),
+        doubtful=first.doubtful + tuple(count + index for index in second.doubtful),
+        sure=first.sure and second.sure,
+        other_readings=other_readings,
     )

@@ -13,7 +13,7 @@ from ..sketch.polyline import unit
 from .prism import PARALLEL, Prism, Shape, cross, inner
 from .reading import Reading
 from .snapping import Snapper
-from .sweep import EDGE_ON, UNKNOWN_DEPTH
+from .sweep import EDGE_ON
 
 PROBE = 0.004  # how far off a face the solid is asked whether it is there
 PROBES = 12
@@ -31,14 +31,9 @@ class Placing:
     deepened: bool = False  # the cut was run on through the solid
 
 
-def grounded(prism: Prism, camera: Camera, lowest: float | None = None) -> Prism:
+def grounded(prism: Prism, camera: Camera) -> Prism:
     """The prism slid until it stands on z = 0."""
-    lowest = float(prism.vertices[:, 2].min()) if lowest is None else lowest
-    return prism.moved(*camera.slide(np.array([0.0, 0.0, 1.0]), lowest, 0.0))
-
-
-def has_depth(prism: Prism) -> bool:
-    return prism.high - prism.low > 2 * UNKNOWN_DEPTH
+    return prism.moved(*camera.slide(np.array([0.0, 0.0, 1.0]), prism.lowest, 0.0))
 
 
 class Placer:
@@ -58,7 +53,7 @@ class Placer:
 
     def _turnings(self, prism: Prism) -> Iterator[Prism]:
         yield prism
-        if prism.shape.is_rectangle and has_depth(prism):
+        if prism.shape.is_rectangle and prism.has_depth:
             for side in prism.shape.sides[:2]:
                 normal = prism.at([side / abs(side)], 0.0)[0]
                 if abs(normal @ self.view) > EDGE_ON / 2:
@@ -78,16 +73,15 @@ class Placer:
         for end, index in zip(*np.nonzero(support), strict=True):
             front, face = bool(signs[index] > 0), int(faces[index])
             adds = front != bool(end)
-            if (not has_depth(prism) and (adds or not front)) or travel[
+            if (not prism.has_depth and (adds or not front)) or travel[
                 end, 0, index
             ] > 0.7 / self._nearness():
                 continue
             placed = self._slid(
                 prism, bool(end), normals[index] * signs[index], offsets[index] * signs[index]
             )
-            snapped = self.snapper.snap(replace(placed, adds=adds, on_front=front))
-            if snapped is not None:
-                placing = Placing(snapped[0], float(support[end, index]), face, *snapped[1:])
+            for snapped, *how in self.snapper.snaps(replace(placed, adds=adds, on_front=front)):
+                placing = Placing(snapped, float(support[end, index]), face, *how)  # type: ignore[arg-type]
                 yield from [placing] if adds else self._cuts(placing)
 
     def _nearness(self) -> float:
@@ -111,9 +105,9 @@ class Placer:
 
     def _cuts(self, placing: Placing) -> Iterator[Placing]:
         """The cut as drawn, and opened where the ink suggests that it leaves the solid."""
-        variants = [placing] if has_depth(placing.prism) else []
+        variants = [placing] if placing.prism.has_depth else []
         deeper = self.deepened(placing.prism)
-        hidden_floor = not self.reading.scene.hidden_lines
+        hidden_floor = self.reading.scene.hidden_lines != "all"
         if deeper and (hidden_floor or not variants or self._breaks_out(placing.prism)):
             variants.append(replace(placing, prism=deeper, deepened=True, flush_end=True))
         for variant in variants:

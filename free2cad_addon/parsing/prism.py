@@ -14,6 +14,7 @@ from ..cad.profile import Outline, Profile, flatten
 from ..cad.program import Extrusion, Plane, axes_for, vector
 
 SEGMENTS = 24  # to a full turn while searching
+UNKNOWN_DEPTH = 1e-3  # given to a loop with no side edges, such as a hole drawn without hidden lines
 PARALLEL = 1 - 1e-9  # the cosine above which two directions are the same
 
 
@@ -115,6 +116,17 @@ class Prism:
     def base(self) -> float:
         """The height of the end that lies on the base face."""
         return self.low if self.adds == self.on_front else self.high
+
+    @property
+    def has_depth(self) -> bool:
+        return self.high - self.low > 2 * UNKNOWN_DEPTH
+
+    @property
+    def lowest(self) -> float:
+        """Its least height above the ground."""
+        u, v, normal = self.axes[:, 2].tolist()
+        across = min(spot.real * u + spot.imag * v for spot in self.shape.ring.tolist())
+        return float(across + min(self.low * normal, self.high * normal))
 
     def moved(self, scale: float, shift: np.ndarray) -> Prism:
         u, v, rise = (self.axes @ shift).tolist()

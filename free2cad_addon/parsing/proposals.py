@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from .guide import Guide
 from .ink import CELL, Ink
 from .prism import Prism
 from .spans import Spans
-from .sweep import EDGE_ON, UNKNOWN_DEPTH, Sweep
+from .sweep import EDGE_ON, Sweep
+from .wireframes import Wireframes
 
-NEAR, FAR, RUNG = range(3)
 BATCH = 120  # prisms measured in one step
 MOST_DIRECTIONS = 12
 
@@ -22,18 +22,26 @@ MOST_DIRECTIONS = 12
 class Proposals:
     """Columns run over the proposals. None of them depends on the solid built so far."""
 
-    def __init__(self, ink: Ink, camera: Camera, guide: Guide | None, regularise: bool) -> None:
+    def __init__(
+        self,
+        ink: Ink,
+        spans: Spans,
+        camera: Camera,
+        guide: Guide | None,
+        regularise: bool,
+        together: Sequence[np.ndarray] = (),
+    ) -> None:
         self.ink, self.camera, self.guide, self.regularise = ink, camera, guide, regularise
-        self.spans = Spans(ink.curves, ink.tolerance)
+        self.spans = spans
         self.sweeps: list[Sweep] = []
         self.prisms: list[Prism] = []
         self.cover = np.zeros((0, len(ink.curve)), np.float32)  # agreement with each cell
         self.curves = np.zeros((0, len(ink.curves)), np.float32)  # the share of each curve covered
-        self.parts = np.zeros((0, 3, len(ink.curves)), np.float32)  # likewise, by NEAR, FAR and RUNG edges
         self.length = np.zeros((0, 3))  # of its NEAR, FAR and RUNG edges on the page
         self.bare = np.zeros((0, 3))  # how much of that has no ink
         self.family: list[object] = []  # shared by proposals that are the same but for noise
         self._groups = [set(group) for group in guide.groups() if len(group) > 1] if guide else []
+        self._groups += [set(np.flatnonzero(curves).tolist()) for curves in together]
         self._asked: set[tuple[int, frozenset[int]]] = set()
 
     def toward_viewer(self, normal: np.ndarray) -> np.ndarray | None:
@@ -81,58 +89,40 @@ class Proposals:
 
     def _add(self, prisms: list[Prism]) -> Iterator[None]:
         for start in range(0, len(prisms), BATCH):
-            self._measure(prisms[start : start + BATCH])
+            self._keep_inked(prisms[start : start + BATCH])
             yield
 
-    def _measure(self, prisms: list[Prism]) -> None:
-        ink, count = self.ink, len(prisms)
-        segments, labels = _wireframes(prisms, self.camera)
-        owner, at, counts = subdivide(segments, 0.8 * CELL)
-        chords = segments[:, 1] - segments[:, 0]
-        points = segments[:, 0].take(owner, 0) + at[:, None] * chords.take(owner, 0)
-        inked, cells = ink.under(points, unit(chords).take(owner, 0))
-        sizes, labels = (norms(chords) / counts)[owner], labels[owner]
-        length = np.bincount(labels, sizes, 3 * count).reshape(-1, 3)
-        bare = np.bincount(labels, sizes * (1 - inked), 3 * count).reshape(-1, 3)
-        parts, hit = np.zeros((3 * count, len(ink.curve)), np.float32), inked > 0.05
-        parts[labels[hit], cells[hit]] = inked[hit]
-        # Samples can step over a cell between two that they hit.
-        np.maximum(parts[:, 1:-1], np.minimum(parts[:, :-2], parts[:, 2:]), out=parts[:, 1:-1])
-        parts = parts.reshape(count, 3, -1)
-        cover = parts.max(axis=1)
-        curves = ink.by_curve(cover)
+    def _keep_inked(self, prisms: list[Prism]) -> None:
+        cover, length, bare = measure(prisms, self.ink, self.camera)
+        curves = self.ink.by_curve(cover)
         keep = np.flatnonzero((curves.max(axis=1) > 0.4) & (bare.sum(axis=1) < 0.85 * length.sum(axis=1)))
         for index in keep:
             prism = prisms[index]
-            box = prism.shape.is_rectangle and prism.high - prism.low > 2 * UNKNOWN_DEPTH
+            box = prism.shape.is_rectangle and prism.has_depth
             kind = "box" if box else (prism.axes[2].tobytes(), len(prism.shape.corners))
             self.family.append((kind, (curves[index] > 0.5).tobytes()))
             self.prisms.append(prism)
         self.cover = np.concatenate([self.cover, cover[keep]])
         self.curves = np.concatenate([self.curves, curves[keep].astype(np.float32)])
-        self.parts = np.concatenate([self.parts, ink.by_curve(parts[keep]).astype(np.float32)])
         self.length = np.concatenate([self.length, length[keep]])
         self.bare = np.concatenate([self.bare, bare[keep]])
 
 
-def _wireframes(prisms: Iterable[Prism], camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-    """Every prism's edges on the page, (n, 2, 2), each labelled 3 * its prism + NEAR, FAR or RUNG."""
-    prisms = list(prisms)
-    rings = [prism.shape.ring for prism in prisms]
-    sizes = np.array([len(ring) for ring in rings])
-    owner, ring = np.repeat(np.arange(len(prisms)), sizes), np.concatenate(rings)
-    first, index = (np.cumsum(sizes) - sizes)[owner], np.arange(len(ring))
-    after, before = (first + (index - first + step) % sizes[owner] for step in (1, -1))
-    axes = np.array([prism.axes for prism in prisms])[owner]
-    heights = np.array([(prism.high, prism.low) for prism in prisms])[owner]
-    flat = ring.real[:, None] * axes[:, 0] + ring.imag[:, None] * axes[:, 1]
-    near, far = (camera.project(flat + heights[:, end, None] * axes[:, 2]) for end in (0, 1))
-    leaving = ring[after] - ring
-    turn = leaving * leaving[before].conj()
-    facing = ((near[after] - near) @ (1, -1j) * ((far - near) @ (1, 1j))).imag > 0
-    deep = heights[:, 0] - heights[:, 1] > 2 * UNKNOWN_DEPTH
-    rung = deep & ((turn.real < 0.93 * abs(turn)) | (facing != facing[before]))
-    starts = np.concatenate([near, far[deep], near[rung]])
-    ends = np.concatenate([near[after], far[after[deep]], far[rung]])
-    labels = np.concatenate([3 * owner + NEAR, 3 * owner[deep] + FAR, 3 * owner[rung] + RUNG])
-    return np.stack([starts, ends], axis=1), labels
+def measure(prisms: list[Prism], ink: Ink, camera: Camera) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each prism's agreement with each cell; and by kind of edge, its length and how much has no ink."""
+    wires, count = Wireframes.of(prisms, camera), len(prisms)
+    segments = camera.project(wires.ends)
+    owner, at, counts = subdivide(segments, 0.8 * CELL)
+    chords = segments[:, 1] - segments[:, 0]
+    points = segments[:, 0].take(owner, 0) + at[:, None] * chords.take(owner, 0)
+    inked, cells = ink.under(points, unit(chords).take(owner, 0))
+    sizes = norms(chords)
+    bare = sizes * (1 - np.bincount(owner, inked) / counts)
+    length, bare = (
+        np.bincount(3 * wires.prism + wires.kind, v, 3 * count).reshape(-1, 3) for v in (sizes, bare)
+    )
+    cover, hit = np.zeros((count, len(ink.curve)), np.float32), np.flatnonzero(inked > 0.05)
+    cover[wires.prism[owner[hit]], cells[hit]] = inked[hit]
+    # Samples can step over a cell between two that they hit.
+    np.maximum(cover[:, 1:-1], np.minimum(cover[:, :-2], cover[:, 2:]), out=cover[:, 1:-1])
+    return cover, length, bare

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from manifold3d import Manifold
@@ -19,7 +20,9 @@ from .prism import SEGMENTS, Prism
 OPERATION_COST = 0.06
 BARE_EDGE_COST = 0.7  # for each length of edge that should have been drawn and was not
 LOOSE_PIECE_COST = 0.25
-HIDDEN_CREDIT = 0.35  # of ink on a hidden edge, in a drawing that mostly leaves them out
+HIDDEN_CREDIT = {"none": 0.3, "some": 0.9}  # for ink on a hidden edge
+IRREGULAR_COST = 0.03  # of a profile that is no rectangle, circle or regular polygon
+HiddenLines = Literal["all", "some", "none"]
 CONTEXT = -1  # the owner of edges that were there before the drawing
 
 
@@ -29,8 +32,9 @@ class Scene:
 
     ink: Ink
     camera: Camera
-    hidden_lines: bool
+    hidden_lines: HiddenLines
     context: Manifold
+    together: tuple[np.ndarray, ...] = ()  # masks of curves that the user says are one operation
 
     @cached_property
     def fixed_planes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -53,6 +57,16 @@ class Faces:
     high: np.ndarray
 
 
+def _price(prism: Prism) -> float:
+    shape = prism.shape
+    plain = shape.is_rectangle or shape.is_regular
+    return (
+        OPERATION_COST
+        + prism.doubt
+        + (0 if plain else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4))
+    )
+
+
 class Reading:
     """The solid's edges are cut into *pieces* as long as the ink's cells. Lower `cost` is better."""
 
@@ -72,8 +86,11 @@ class Reading:
         if not self.is_empty:
             self._compare()
         self.misfit = float(scene.ink.weight @ (1 - self.explained) + BARE_EDGE_COST * self.bare.sum())
-        self.cost = self.misfit + sum(OPERATION_COST + prism.doubt for prism in prisms)
-        self.cost += sum(0.012 * max(0, len(prism.shape.corners) - 4) for prism in prisms)
+        self.cost = self.misfit + sum(map(_price, prisms))
+        for curves in () if self.is_empty else scene.together:
+            cells = curves[scene.ink.curve]
+            shares = np.bincount(self.cell_owners[cells] + 1, (scene.ink.weight * self.explained)[cells], 1)
+            self.cost += float(scene.ink.weight[cells].sum() - shares.max())
         if not self.is_empty and self.solid.genus() < (
             0 if scene.context.is_empty() else scene.context.genus()
         ):
@@ -93,14 +110,14 @@ class Reading:
         due = norms(chords) / counts * np.where(edges.smooth, 0.6, 1.0) * (self.edge_owners != CONTEXT)
         self.due = due[self.edge]
         self.inked = ink.under(self.points, self.headings)[0]
-        if self.scene.hidden_lines:
+        if self.scene.hidden_lines == "all":
             self.explained, self.piece = ink.explained_by(self.points, self.headings)
         else:
             behind = ~edges.front[edges.triangles].any(axis=1)[self.edge]
             occluders = self.mesh.vertices[self.mesh.triangles[edges.front]]
             behind[~behind] = hidden(self.places[~behind], occluders, camera)
             self.explained, self.piece = ink.explained_by(self.points, self.headings, behind * 1.5)
-            self.explained[behind[self.piece]] *= HIDDEN_CREDIT
+            self.explained[behind[self.piece]] *= HIDDEN_CREDIT[self.scene.hidden_lines]
             self.due[behind] = 0
         self.bare = self.due * (1 - self.inked)
 

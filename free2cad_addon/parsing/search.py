@@ -9,15 +9,16 @@ from itertools import count
 
 import numpy as np
 
-from .choices import candidates, shortlist
-from .placing import Placer, Placing
+from ..runtime import Network
+from .choices import Candidate, Chooser
+from .placing import Placer
 from .prism import Prism
 from .proposals import Proposals
 from .reading import Reading, Scene
 from .refining import refine
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
-WIDTHS = ((3, 4), (12, 16))  # proposals placed and placings checked, in a quick look and a hard one
+WIDTHS = ((3, 3), (12, 10))  # proposals placed and placings checked, in a quick look and a hard one
 Steps = Generator[None, None, Reading]
 
 
@@ -25,10 +26,10 @@ Steps = Generator[None, None, Reading]
 class Options:
     """What is known of the ways on from one reading."""
 
-    placer: Placer | None
+    chooser: Chooser
     looks: int = 0
     placed: set[int] = field(default_factory=set)
-    waiting: list[tuple[float, Placing]] = field(default_factory=list)
+    waiting: list[Candidate] = field(default_factory=list)
     children: list[Reading] = field(default_factory=list)
     seen: set[tuple[int, ...]] = field(default_factory=set)
 
@@ -36,8 +37,9 @@ class Options:
 class Search:
     """Go greedily; then, while something is left over, undo doubtful steps and follow runners-up."""
 
-    def __init__(self, scene: Scene, pool: Proposals, budget: int) -> None:
-        self.scene, self.pool, self.budget = scene, pool, budget
+    def __init__(self, scene: Scene, pool: Proposals, ranker: Network | None) -> None:
+        self.scene, self.pool, self.ranker = scene, pool, ranker
+        self.budget = min(60 + 5 * len(scene.ink.curves), 900)
         self.checks = 0
         self.start = self.best = Reading(scene, ())
         self._options: dict[object, Options] = {}
@@ -46,10 +48,13 @@ class Search:
         self._order = count()
         self._repaired: set[object] = set()
 
-    def run(self) -> Iterator[None]:
+    def begin(self) -> Iterator[None]:
+        """The greedy pass."""
         for axis in np.eye(3)[::-1]:
             yield from self.pool.add_direction(axis)
         yield from self.descend(self.start)
+
+    def improve(self) -> Iterator[None]:
         while self.best.left_over > SETTLED and self.checks < self.budget:
             if self.best.key not in self._repaired:
                 self._repaired.add(self.best.key)
@@ -62,6 +67,21 @@ class Search:
             else:
                 break
         yield from self._reconsider()
+
+    def rivals(self, reading: Reading, index: int, most: int = 5) -> list[Prism]:
+        """Other prisms for the ink of the one at `index`, on the faces that were there before it."""
+        prisms = list(reading.prisms)
+        chooser = Chooser(reading.with_prisms(prisms[:index]), self.pool, self.ranker)
+        chooser.attend_to(reading.cell_owners == index)
+        placed = [candidate.placing.prism for candidate in chooser.candidates(chooser.shortlist()[:4])]
+        readings = [
+            reading.with_prisms([*prisms[:index], prism, *prisms[index + 1 :]]) for prism in placed[:40]
+        ]
+        distinct = [prisms[index]]
+        for rival in sorted(readings, key=lambda each: each.cost):
+            if not any(_same(rival.prisms[index], other) for other in distinct):
+                distinct.append(rival.prisms[index])
+        return distinct[1 : most + 1]
 
     def _keep(self, reading: Reading) -> bool:
         better = reading.cost < self.best.cost - 1e-6
@@ -115,21 +135,20 @@ class Search:
     def look(self, reading: Reading, looks: int) -> Iterator[None]:
         """Find ways on from a reading, looking as hard as asked."""
         if reading.key not in self._options:
-            placer = None if reading.is_empty else Placer(reading, self.pool.regularise)
-            self._options[reading.key] = Options(placer)
+            self._options[reading.key] = Options(Chooser(reading, self.pool, self.ranker))
         options = self._options[reading.key]
         while options.looks < looks:
-            yield from self._propose(reading, options.looks > 0)
+            yield from self.propose(reading, options.looks > 0)
             places, checks = WIDTHS[options.looks]
             options.looks += 1
-            sources = [s for s in shortlist(reading, self.pool, places) if s not in options.placed]
+            sources = [s for s in options.chooser.shortlist()[:places] if s not in options.placed]
             options.placed.update(sources)
-            options.waiting += candidates(reading, self.pool, sources, options.placer)
-            options.waiting.sort(key=lambda pair: pair[0])
+            options.waiting += options.chooser.candidates(sources)
+            options.waiting.sort(key=lambda candidate: candidate.merit)
             self.checks += 1 + len(sources) // 3
             yield
             while options.waiting and checks:
-                prism = options.waiting.pop()[1].prism
+                prism = options.waiting.pop().placing.prism
                 if prism.key not in options.seen:
                     options.seen.add(prism.key)
                     options.children.append(self._check(reading, [*reading.prisms, prism]))
@@ -137,7 +156,7 @@ class Search:
                     yield
             options.children.sort(key=lambda child: child.cost)
 
-    def _propose(self, reading: Reading, harder: bool) -> Iterator[None]:
+    def propose(self, reading: Reading, harder: bool) -> Iterator[None]:
         directions = np.eye(3)
         if not reading.is_empty:
             faces = reading.faces

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,28 +34,36 @@ class Snapper:
             self._by_axis[key] = walls, (faces.offsets * local[:, 2])[across].tolist()
         return self._by_axis[key]
 
-    def snap(self, prism: Prism) -> tuple[Prism, int, bool, float] | None:
-        """The prism; how many sides are now flush, whether its free end is, and the furthest move made."""
+    def snaps(self, prism: Prism) -> Iterator[tuple[Prism, int, bool, float]]:
+        """The prism snapped, and if that moved it far, also snapped only where it all but touched.
+
+        With each: how many sides are now flush, whether the free end is, and the furthest move made.
+        """
+        snapped = self._snap(prism, self.reach)
+        doubtful = snapped is None or snapped[3] > 0.5
+        yield from filter(None, [snapped, doubtful and self._snap(prism, 0.5 * self.reach)])
+
+    def _snap(self, prism: Prism, reach: float) -> tuple[Prism, int, bool, float] | None:
         walls, levels = self._along(prism.axes)
         free = prism.low + prism.high - prism.base
         depth = prism.high - prism.low
         level = min(levels, key=lambda height: abs(height - free))
-        flush_end = abs(level - free) < min(1.2 * self.reach, 0.4 * depth)
+        flush_end = abs(level - free) < min(1.2 * reach, 0.4 * depth)
         moved = abs(level - free) if flush_end else 0.0
         if flush_end:
             prism = replace(prism, low=min(level, prism.base), high=max(level, prism.base))
         shape, flush, shifted = (
-            self._circle(prism) if prism.shape.is_circle else self._sides(prism.shape, walls)
+            self._circle(prism, reach) if prism.shape.is_circle else self._sides(prism.shape, walls, reach)
         )
         return shape and (replace(prism, shape=shape), flush, flush_end, max(moved, shifted) / self.reach)
 
-    def _circle(self, prism: Prism) -> tuple[Shape | None, int, float]:
+    def _circle(self, prism: Prism, reach: float) -> tuple[Shape | None, int, float]:
         own = prism.shape
         others = [p.shape for p in self.prisms if p.shape.is_circle and p.axes[2] @ prism.axes[2] > PARALLEL]
         nearest = min(others, key=lambda other: abs(other.centre - own.centre), default=None)
-        if nearest is None or abs(nearest.centre - own.centre) > self.reach:
+        if nearest is None or abs(nearest.centre - own.centre) > reach:
             return own, 0, 0.0
-        same = abs(nearest.radius - own.radius) < 0.5 * self.reach
+        same = abs(nearest.radius - own.radius) < 0.5 * reach
         return (
             nearest if same else Shape.circle(nearest.centre, own.radius),
             1,
@@ -62,14 +71,14 @@ class Snapper:
         )
 
     def _sides(
-        self, shape: Shape, walls: list[tuple[complex, float, complex, float]]
+        self, shape: Shape, walls: list[tuple[complex, float, complex, float]], reach: float
     ) -> tuple[Shape | None, int, float]:
         lines, flush, moved = [], 0, 0.0
         thinnest = min(map(abs, shape.sides)) if shape.is_rectangle else 1.0
         for corner, step, bulge in zip(shape.corners, shape.sides, shape.bulges, strict=True):
             line, best, middle = (
                 Side(corner, corner + step),
-                min(self.reach, 0.45 * thinnest),
+                min(reach, 0.45 * thinnest),
                 corner + step / 2,
             )
             for normal, offset, centre, size in () if bulge else walls:

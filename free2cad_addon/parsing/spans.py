@@ -30,6 +30,17 @@ class Spans:
         self.lengths = norms(self.samples[:, 1:] - self.samples[:, :-1]).sum(axis=1)
         self.meets = self._meetings()
 
+    def crossings(self) -> int:
+        """How many pairs of drawn spans cross well inside both, as only hidden lines make them do."""
+        inner = self.samples[: self.drawn, [1, 3, 5, 7]] @ (1, 1j)
+        starts, steps = inner[:, :-1].ravel(), np.diff(inner).ravel()
+        first, last = (
+            ((spots - starts[:, None]) * steps.conj()[:, None]).imag for spots in (starts, starts + steps)
+        )
+        steep = abs((steps * steps.conj()[:, None]).imag) > 0.3 * abs(steps * steps[:, None])
+        straddles = (first * last < -1e-12) & steep
+        return int(np.count_nonzero(straddles & straddles.T)) // 2
+
     def _merge_twins(self) -> None:
         """An edge drawn twice becomes one span."""
         marks = self.samples[:, :: SAMPLES // 2]

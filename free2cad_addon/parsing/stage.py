@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from manifold3d import Manifold
 
+from ..cad.program import axes_for
 from ..cad.solid import bounds
 from ..sketch.camera import Camera
 from ..sketch.polyline import norms
@@ -24,7 +25,7 @@ class Stage:
 
     @classmethod
     def around(cls, origin: np.ndarray, camera: Camera) -> Stage:
-        across = np.linalg.svd(np.atleast_2d(camera.back))[2][1:]
+        across = axes_for(camera.back)[:2]
         step = 1e-3 * (1.0 if camera.eye is None else float(norms(camera.eye - origin)))
         seen = camera.project(origin + step * across) - camera.project(origin)
         scale = step / abs(float(np.linalg.det(seen))) ** 0.5
@@ -45,9 +46,13 @@ class Stage:
 
     @classmethod
     def on_part(cls, camera: Camera, part: Manifold) -> Stage:
-        centre = bounds(part).mean(axis=0)
-        axes = np.linalg.svd(np.atleast_2d(camera.back))[2][[1, 2, 0]]
-        height = float(axes[2] @ centre)
+        return cls.through(camera, bounds(part).mean(axis=0))
+
+    @classmethod
+    def through(cls, camera: Camera, point: np.ndarray) -> Stage:
+        """At the middle of the page, as far from the viewer as a point."""
+        axes = axes_for(camera.back)
+        height = float(axes[2] @ point)
         return cls.around(np.append(camera.unproject(np.zeros(2), axes, height), height) @ axes, camera)
 
     def take(self, part: Manifold) -> Manifold:

@@ -15,13 +15,12 @@ from ..sketch.camera import Camera
 from ..sketch.polyline import cross2, norms, unit
 from .circles import find_circles
 from .ink import Ink
-from .prism import Prism, Shape, as_points
+from .prism import UNKNOWN_DEPTH, Prism, Shape, as_points
 from .shapes import Side, Tidier
 from .spans import SAMPLES, Spans
 
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
 LONGEST_PATH = 40
-UNKNOWN_DEPTH = 1e-3  # given to a loop that has no side edges, as a hole without hidden lines has none
 
 Path = tuple[int, ...]  # the end by which each span is entered
 
@@ -45,6 +44,10 @@ class Sweep:
         aside = abs(cross2(spans.chords, unit(camera.flow(spans.samples[:, SAMPLES // 2], normal))))
         rung = spans.straight & (aside < spans.tolerance * (0.65 + 4 * spans.lengths))
         surely = rung & (aside < 0.2 * spans.lengths)
+        # A side face seen edge-on puts profile edges along the rungs, but then other rungs meet them.
+        for span in np.flatnonzero(surely[: spans.drawn]):
+            ends = spans.meets[2 * span] + spans.meets[2 * span + 1]
+            surely[span] = not any(rung[end // 2] and end // 2 < spans.drawn for end in ends)
         open_enough = norms(spans.chords) > 0.15 * spans.lengths
         self.across: list[bool] = (~surely & open_enough & (abs(flat).max(axis=1) < 8)).tolist()
         self.rungs: list[bool] = rung.tolist()
@@ -215,6 +218,16 @@ class Sweep:
     def cylinders(self) -> Iterator[Prism]:
         for shape, curves in find_circles(self.ink, self.unproject, self.tidier):
             yield from self.prisms(shape, self.scan(shape, curves))
+
+    def outlines(self) -> Iterator[Prism]:
+        """Every closed loop, whatever may lie along the direction."""
+        spans = np.flatnonzero(norms(self.spans.chords) > 0.15 * self.spans.lengths).tolist()
+        shapes: list[Shape | None] = [
+            shape for shape, _ in find_circles(self.ink, self.unproject, self.tidier)
+        ]
+        shapes += [self.tidier.closed([*map(self.side, path)]) for path, _ in self._paths(spans, 100, False)]
+        for shape in shapes:
+            yield from self.prisms(shape, [UNKNOWN_DEPTH])
 
     def scan(self, shape: Shape, own: set[int]) -> list[float]:
         """The drops at which ink shows the shape again and its sides between, with the unknown drop last."""

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..errors import Free2CADError
 from .polyline import cross2, dot, length, norms, resample
 
 STEP = 0.008  # between traced points; a short stroke has them closer
@@ -54,8 +55,13 @@ class Curve:
         return self.straightness > 0.5
 
 
-def trace(strokes: Sequence[np.ndarray]) -> Trace:
+def trace(strokes: Sequence[np.ndarray], most_ink: float = np.inf) -> Trace:
     lengths = np.array([length(stroke) for stroke in strokes])
+    if lengths.sum() > most_ink:
+        raise Free2CADError(
+            f"One object's strokes are {lengths.sum():.0f} times as long as it is wide; the limit is "
+            f"{most_ink:.0f}. Erase the shading and scribbles."
+        )
     kept = np.flatnonzero(lengths > SHORTEST)
     counts = np.maximum(FEWEST_POINTS, (lengths[kept] / STEP).astype(int) + 1)
     points = [resample(strokes[index], count) for index, count in zip(kept, counts, strict=True)]

@@ -1,0 +1,60 @@
+"""A flat drawing: closed outlines, one inside another, that become one extrusion with holes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from manifold3d import CrossSection
+
+from ..sketch.camera import Camera
+from ..sketch.polyline import unit
+from .ink import Ink
+from .prism import Prism, as_points
+from .proposals import measure
+from .spans import Spans
+from .sweep import Sweep
+
+THICKNESS = 0.1  # of the outline's width, for the user to edit
+
+
+@dataclass(frozen=True)
+class Plate:
+    outer: Prism
+    holes: list[Prism]
+    curves: np.ndarray  # whether each is explained
+
+
+def read_flat(ink: Ink, spans: Spans, camera: Camera, regularise: bool) -> Plate | None:
+    """None unless all but stray marks are outlines, on the principal plane that most faces the viewer."""
+    lines = [end for end in range(2 * spans.drawn) if spans.straight[end // 2]]
+    forks = sum(sum(other in lines for other in spans.meets[end]) > 1 for end in lines)
+    if forks > 0.3 * len(lines):
+        return None
+    back = unit(camera.toward_viewer(np.zeros(3)))
+    axis = int((abs(back) * [0.5, 0.5, 1.0]).argmax())
+    sweep = Sweep(np.eye(3)[axis] * np.sign(back[axis]), spans, ink, camera, regularise)
+    outlines = list(sweep.outlines())
+    if not outlines:
+        return None
+    cover, _, bare = measure(outlines, ink, camera)
+    corners = np.array([len(outline.shape.corners) for outline in outlines])
+    waiting, chosen = ink.weight.copy(), []
+    while (gains := cover @ waiting * (1 - 0.01 * corners) - 2 * bare[:, 0]).max() > 0.03:
+        best = int(gains.argmax())
+        chosen.append(best)
+        waiting *= cover[best] < 0.3
+    if not chosen:
+        return None
+    explained = ink.by_curve(cover[chosen].max(axis=0)) > 0.5
+    if (ink.lengths[~explained] > 0.09).any() or ink.lengths[~explained].sum() > 0.12 * ink.lengths.sum():
+        return None
+    sections = {index: CrossSection([as_points(outlines[index].shape.ring)]) for index in chosen}
+    outer, *holes = sorted(chosen, key=lambda index: -sections[index].area())
+    material = sections[outer]
+    for hole in holes:
+        if not (sections[hole].offset(0.003) - material).is_empty():
+            return None
+        material -= sections[hole]
+    body = Prism(sweep.axes, outlines[outer].shape, 0.0, THICKNESS * sections[outer].area() ** 0.5)
+    return Plate(body, [outlines[hole] for hole in holes], explained)

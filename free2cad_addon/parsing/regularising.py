@@ -1,0 +1,81 @@
+"""Make exact what was nearly so: flush faces, equal and concentric circles, and centred features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from .prism import PARALLEL, Prism, inner
+from .reading import Reading
+from .refining import DAMPING, Unknowns, face_row, flat_faces, freedoms, ink_equations, ties
+
+Wish = tuple[np.ndarray, float]  # the moves, times this row, should come to this much
+PRICE = 0.35  # the most that one wish may add to the squared misfit, in squared tolerances times ink
+
+
+def regularised(reading: Reading) -> Reading:
+    """Grant wishes, nearest first, while the ink hardly objects; everything else moves to suit."""
+    unknowns, tolerance = Unknowns(reading.prisms), reading.scene.ink.tolerance
+    wishes = [
+        *_flush_faces(unknowns, tolerance),
+        *_like_circles(unknowns, tolerance),
+        *_centres(unknowns, tolerance),
+    ]
+    wishes = sorted((wish for wish in wishes if abs(wish[1]) > 1e-7), key=lambda wish: abs(wish[1]))
+    normal_matrix, gradient = ink_equations(reading, unknowns)
+    free = freedoms(ties(reading, unknowns), unknowns.size)
+    give = free @ np.linalg.solve(free.T @ normal_matrix @ free + DAMPING * np.eye(free.shape[1]), free.T)
+    moves = give @ gradient
+    for row, wanted in wishes:
+        response, missing = give @ row, wanted - row @ moves
+        softness = row @ response
+        if softness > 1e-6 and missing**2 / softness < 0.1 * PRICE * tolerance**2:
+            moves += response * missing / softness
+            give -= np.outer(response, response) / softness
+    prisms = unknowns.moved(moves)
+    if not all(prism.has_depth for prism in prisms):
+        return reading
+    tidy = reading.with_prisms(prisms)
+    return tidy if tidy.cost < reading.cost + 0.02 + 0.01 * len(prisms) else reading
+
+
+def _flush_faces(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
+    normals, offsets, names = flat_faces(unknowns)
+    cosines = normals @ normals.T
+    gaps = cosines * offsets - offsets[:, None]
+    for a, b in np.argwhere(np.triu((abs(cosines) > PARALLEL) & (abs(gaps) < reach) & (abs(gaps) > 1e-7), 1)):
+        if names[a][0] != names[b][0] or names[a][1] >= 0:
+            yield face_row(unknowns, *names[a]) - cosines[a, b] * face_row(unknowns, *names[b]), gaps[a, b]
+
+
+def _like_circles(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
+    circles = [index for index, prism in enumerate(unknowns.prisms) if prism.shape.is_circle]
+    for a, b in combinations(circles, 2):
+        difference = unknowns.prisms[b].shape.radius - unknowns.prisms[a].shape.radius
+        if abs(difference) < min(reach, 0.15 * unknowns.prisms[a].shape.radius):
+            radius: dict[int, complex] = {0: 0.5, 1: -0.5}
+            yield unknowns.row(a, radius) - unknowns.row(b, radius), difference
+
+
+def _centres(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
+    """The middles of symmetric prisms lined up, along each axis of the later one's plane."""
+    symmetric = [i for i, p in enumerate(unknowns.prisms) if p.shape.is_rectangle or p.shape.is_regular]
+    for a, b in combinations(symmetric, 2):
+        for direction in unknowns.prisms[b].axes[:2]:
+            gap = _middle(unknowns.prisms[a], direction) - _middle(unknowns.prisms[b], direction)
+            if abs(gap) < reach:
+                yield _middle_row(unknowns, b, direction) - _middle_row(unknowns, a, direction), gap
+
+
+def _middle(prism: Prism, direction: np.ndarray) -> float:
+    u, v, normal = (prism.axes @ direction).tolist()
+    return inner(prism.shape.centre, complex(u, v)) + normal * (prism.low + prism.high) / 2
+
+
+def _middle_row(unknowns: Unknowns, index: int, direction: np.ndarray) -> np.ndarray:
+    u, v, normal = (unknowns.prisms[index].axes @ direction).tolist()
+    count = len(unknowns.prisms[index].shape.corners)
+    across = unknowns.row(index, dict.fromkeys(range(count), complex(u, v) / count))
+    return across + normal * (unknowns.end(index, False) + unknowns.end(index, True)) / 2

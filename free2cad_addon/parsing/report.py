@@ -1,0 +1,81 @@
+"""A reading told as a model: its operations in the world, whose strokes are whose, and what is in doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..cad.profile import Profile
+from ..cad.program import Operation, Program
+from ..sketch.camera import Camera
+from ..sketch.page import Page
+from .flat import Plate
+from .ink import Ink
+from .model import Model
+from .naming import extent_of, name_of, operation_of
+from .prism import Prism
+from .reading import CONTEXT, Reading
+from .stage import Stage
+
+UNEXPLAINED = -2
+DOUBTFUL = 0.075  # a placing whose doubt is greater is reported
+STRAY = 0.06  # an unexplained stroke shorter than this leaves the parser sure
+
+
+@dataclass(frozen=True)
+class Reporter:
+    page: Page
+    stage: Stage
+    stroke_count: int
+    context: Program
+
+    def solid(self, reading: Reading, rivals: Callable[[int], list[Prism]]) -> Model:
+        ink, known = reading.scene.ink, len(self.context.operations)
+        owners = self._stroke_owners(ink, reading.cell_owners, reading.explained)
+        operations = [
+            self._operation(prism, reading, index, tuple(np.flatnonzero(owners == index).tolist()))
+            for index, prism in enumerate(reading.prisms)
+        ]
+        bare = reading.blame > 0.04 + 3 * (ink.tolerance - 0.01)
+        doubtful = [known + i for i, prism in enumerate(reading.prisms) if bare[i] or prism.doubt > DOUBTFUL]
+        missed = (reading.curves_explained < 0.4) & (ink.lengths > STRAY)
+
+        def other_readings(index: int) -> list[Operation]:
+            if not 0 <= index - known < len(operations):
+                return []
+            strokes = operations[index - known].strokes
+            return [
+                self._operation(prism, reading, index - known, strokes) for prism in rivals(index - known)
+            ]
+
+        model = self._model(operations, owners, reading.scene.camera)
+        sure = not doubtful and not missed.any()
+        return replace(model, doubtful=tuple(doubtful), sure=sure, other_readings=other_readings)
+
+    def plate(self, plate: Plate, ink: Ink) -> Model:
+        owners = self._stroke_owners(ink, np.zeros(len(ink.curve), int), plate.curves[ink.curve])
+        strokes = tuple(np.flatnonzero(owners == 0).tolist())
+        placed = [prism.moved(self.stage.scale, self.stage.origin) for prism in (plate.outer, *plate.holes)]
+        body, *holes = (operation_of(prism, "blind", "Plate", strokes) for prism in placed)
+        profile = Profile(body.profile.outer, tuple(hole.profile.outer for hole in holes))
+        return self._model([replace(body, profile=profile)], owners, self.stage.camera)
+
+    def _model(self, operations: list[Operation], owners: np.ndarray, camera: Camera) -> Model:
+        program = Program((*self.context.operations, *operations), self.context.base)
+        unexplained = tuple(np.flatnonzero(owners == UNEXPLAINED).tolist())
+        return Model(program, self.stage.world_camera(camera, self.page.to_pixels), unexplained)
+
+    def _operation(self, prism: Prism, reading: Reading, index: int, strokes: tuple[int, ...]) -> Operation:
+        extent = extent_of(prism, reading.solids[index])
+        name = name_of(prism, extent, reading.solids[index].is_empty())
+        return operation_of(prism.moved(self.stage.scale, self.stage.origin), extent, name, strokes)
+
+    def _stroke_owners(self, ink: Ink, cell_owners: np.ndarray, explained: np.ndarray) -> np.ndarray:
+        """The operation that explains most of each stroke, CONTEXT or UNEXPLAINED."""
+        strokes = np.array([curve.stroke for curve in ink.curves])[ink.curve]
+        votes = np.zeros((self.stroke_count, cell_owners.max() + 1 - CONTEXT))
+        np.add.at(votes, (strokes, cell_owners - CONTEXT), explained * ink.size)
+        enough = votes.sum(axis=1) > 0.25 * np.bincount(strokes, ink.size, self.stroke_count)
+        return np.where(enough, votes.argmax(axis=1) + CONTEXT, UNEXPLAINED)
