@@ -23,7 +23,7 @@ def record_view(context: bpy.types.Context, pencil: bpy.types.Object) -> None:
     """Note the view on the stroke being drawn. Only a note made before it ends is in its undo step."""
     layer, tool = pencil.data.layers.active, context.scene.tool_settings
     frame = None if layer is None else layer.get_frame_at(context.scene.frame_current)
-    found = [views.of_region(region) for _, region in views.viewports(context)]
+    found = [each.view for each in views.viewports(context)]
     if frame is None or not found or not len(frame.drawing.strokes):
         return
     records, index = strokes.records_of(frame.drawing), 0 if tool.use_gpencil_draw_onback else -1

@@ -188,6 +188,24 @@ def apply(part: bpy.types.Object) -> None:
         data.name = name
 
 
+def bevel(part: bpy.types.Object, width: float, segments: int) -> None:
+    """Add a Bevel unless there is one, behind two modifiers that clear away the booleans' tiny edges."""
+    if not any(each.type == "BEVEL" for each in part.modifiers):
+        added = part.modifiers.new("Bevel", "BEVEL")
+        added.width, added.segments, added.harden_normals = width, segments, True
+    exposed = tools.exposed_bevel(part)
+    if exposed is not None:
+        weld, planar = part.modifiers.new("Weld", "WELD"), part.modifiers.new("Join Faces", "DECIMATE")
+        weld.mode, weld.merge_threshold = (
+            "CONNECTED",
+            5 * stack.OVERLAP * max(np.ptp(np.array(part.bound_box), axis=0)),
+        )
+        planar.decimate_type, planar.angle_limit, planar.delimit = "DISSOLVE", 10 * meshes.FLAT, {"MATERIAL"}
+        for each in (weld, planar):
+            each.show_expanded = False
+            part.modifiers.move(part.modifiers.find(each.name), part.modifiers.find(exposed.name))
+
+
 def forget(part: bpy.types.Object) -> None:
     """Drop the stack. The part keeps its number, so its strokes still count as parsed."""
     for entry in part.free2cad.operations:

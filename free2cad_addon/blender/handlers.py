@@ -77,6 +77,14 @@ def _opened(*_: object) -> None:
                 each.solver = solver()
 
 
+@persistent
+def _appended(imported: bpy.types.BlendImportContext, *_: object) -> None:
+    for obj in (item.id for item in imported.import_items):
+        if isinstance(obj, bpy.types.Object) and tools.TOOL in obj and obj.parent and not obj.library:
+            tools.put_away(obj)
+    _opened()
+
+
 def wake() -> None:
     if not bpy.app.timers.is_registered(_after_stroke):
         bpy.app.timers.register(_after_stroke, first_interval=0.02)
@@ -135,7 +143,12 @@ class _BrushFetcher:
 
 
 brush_fetcher = _BrushFetcher()
-HANDLERS = (("depsgraph_update_post", _changed), ("annotation_post", _annotated), ("load_post", _opened))
+HANDLERS = (
+    ("depsgraph_update_post", _changed),
+    ("annotation_post", _annotated),
+    ("load_post", _opened),
+    ("blend_import_post", _appended),
+)
 
 
 def register() -> None:

@@ -108,7 +108,7 @@ def draw(context: bpy.types.Context) -> None:
     from gpu_extras.batch import batch_for_shader
 
     region, scale = context.region, context.preferences.system.ui_scale
-    view = views.of_region(region)
+    view = views.Viewport(context.window, context.area, region).view
 
     def pixels(points: np.ndarray) -> np.ndarray:
         ahead = (points @ view.matrix[2, :3] + view.matrix[2, 3] > 0).all(axis=1)

@@ -149,6 +149,7 @@ class FREE2CAD_PT_stack(_Tab, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("free2cad.set_size")
         row.operator("free2cad.apply")
+        row.operator("free2cad.bevel", text="", icon="MOD_BEVEL")
         row.operator("free2cad.rebuild", text="", icon="FILE_REFRESH")
 
         problems = [*data.warnings.splitlines(), data.error]
@@ -160,6 +161,8 @@ class FREE2CAD_PT_stack(_Tab, bpy.types.Panel):
             problems.append("The part is scaled unevenly, so its circles are ellipses.")
         for problem in filter(None, problems):
             _note(layout, context, problem, "ERROR")
+        if tools.slots(part) and tools.exposed_bevel(part):
+            _note(layout, context, "If your Bevel does not show, click the bevel button above.")
 
 
 class FREE2CAD_MT_add(bpy.types.Menu):

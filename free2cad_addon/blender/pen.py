@@ -85,9 +85,8 @@ def hold_brush(context: bpy.types.Context) -> bool:
     brush = next((each for each in bpy.data.brushes if PEN in each and not each.library), None)
     if brush is None or context.mode != "PAINT_GREASE_PENCIL":
         return True
-    for area, region in views.viewports(context)[:1]:
-        window = next(each for each in context.window_manager.windows if area in each.screen.areas[:])
-        with context.temp_override(window=window, area=area, region=region):
+    for viewport in views.viewports(context)[:1]:
+        with context.temp_override(**viewport._asdict()):
             try:
                 bpy.ops.brush.asset_activate(
                     asset_library_type="LOCAL", relative_asset_identifier=f"Brush/{brush.name}"

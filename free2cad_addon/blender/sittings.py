@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import bpy
@@ -95,19 +96,16 @@ def _by_plane(strokes: list[Stroke]) -> list[list[Stroke]]:
 
 def _guessed(context: bpy.types.Context, strokes: list[Stroke]) -> Sitting:
     """Strokes with no record faced whoever drew them: a view that still faces them is likely that view."""
-    known = [views.of_region(region) for _, region in views.viewports(context)[:1]]
-    try:
+    known = [each.view for each in views.viewports(context)[:1]]
+    with suppress(Free2CADError):
         known.append(views.of_camera(context.scene, context.evaluated_depsgraph_get()))
-    except Free2CADError:
-        if not known:
-            raise
     normal = _normal(strokes)
     if normal is None:
-        return Sitting(strokes, known[0], trusted=False)
+        return Sitting(strokes, known[0] if known else views.of_viewport(context), trusted=False)
     for view in known:
         if abs(view.camera.back @ normal) > 0.9999:
             return Sitting(strokes, view, trusted=False)
-    side = normal[2] if abs(normal[2]) > 0.05 else normal @ known[0].camera.back  # people draw from above
+    side = normal[2] if abs(normal[2]) > 0.05 else normal @ views.facing(context)  # people draw from above
     points = np.concatenate([stroke.points for stroke in strokes])
     rows = axes_for(normal if side >= 0 else -normal)[:2] * [[1], [-1]] * PAGE / (2 * diagonal(points) or 1)
     matrix = np.vstack([np.column_stack([rows, PAGE / 2 - rows @ points.mean(axis=0)]), [0, 0, 0, 1]])

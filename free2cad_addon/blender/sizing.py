@@ -150,8 +150,8 @@ def scale_surroundings(context: bpy.types.Context, part: bpy.types.Object, facto
     for pencil in parts.sketches_of(context.scene, part):
         pencil.matrix_world = Matrix(matrix.tolist()) @ pencil.matrix_world
     strokes.Annotations(context.scene).transform(parts.uid_of(part), matrix)
-    for _, region in views.viewports(context)[:1]:
-        region.data.view_location = meshes.moved(np.array(region.data.view_location), matrix)
-        region.data.view_distance *= factor
+    for viewport in views.viewports(context)[:1]:
+        viewport.data.view_location = meshes.moved(np.array(viewport.data.view_location), matrix)
+        viewport.data.view_distance *= factor
     context.view_layer.update()
     views.fit_clipping(context, part.dimensions.length or 1.0)

@@ -29,6 +29,8 @@ SAG = 2e-4  # of the part's size: how far a facet may lie from its circle
 SEGMENT_COUNTS = (32, 48, 64, 96, 128)
 BUILT = "free2cad_built"  # on a mesh: what it was last built from
 REST = ".free2cad_rest"  # on the part's mesh: its vertices in the program's coordinates
+MIRRORED = "free2cad_mirrored"  # on a tool's mesh: Manifold turns a tool with a mirroring matrix inside out
+MIRROR = np.diag([-1.0, 1, 1, 1])
 NOTHING = Mesh(np.empty((0, 3)), np.empty((0, 3), np.intp))
 
 
@@ -109,18 +111,22 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> None
             entry.face = (0, 0, 0, 0) if bounds is None else bounds.ravel()
         list_edges(entry)
     stack.frame = placement.ravel()
-    size = rounded_size(program)
+    size, mirrored = rounded_size(program), bool(np.linalg.det(placement) < 0)
     if not stack.on_mesh:
         _write_base(part, size, placement, force)
     for entry, modifier in zip(tools.tooled(part), tools.provide(part, solver), strict=True):
         operation = decode(entry.data)
         segments = segments_for(operation, size)
-        stamp = f"{zlib.crc32(entry.data.encode())} {segments} {size}"
+        stamp = f"{zlib.crc32(entry.data.encode())} {segments} {size} {mirrored}"
         if force or entry.tool.data.get(BUILT) != stamp:
-            meshes.write(entry.tool.data, to_mesh(tool(operation, segments, OVERLAP * size)))
-            entry.tool.data[BUILT] = stamp
+            body = to_mesh(tool(operation, segments, OVERLAP * size))
+            meshes.write(entry.tool.data, meshes.transformed(body, MIRROR) if mirrored else body)
+            entry.tool.data[BUILT], entry.tool.data[MIRRORED] = stamp, mirrored
         if not np.allclose(_placement_of(entry.tool), placement, rtol=1e-6, atol=1e-7 * size):
-            entry.tool.matrix_basis, entry.tool.matrix_parent_inverse = Matrix(), Matrix(placement.tolist())
+            entry.tool.matrix_basis = Matrix()
+            entry.tool.matrix_parent_inverse = Matrix(
+                (placement @ MIRROR if mirrored else placement).tolist()
+            )
         wanted = {
             "operation": "UNION" if operation.mode == "add" else "DIFFERENCE",
             "solver": solver if modifier.solver == "MANIFOLD" else modifier.solver,
@@ -136,7 +142,10 @@ def _write_base(part: bpy.types.Object, size: float, placement: np.ndarray, forc
     text = part.free2cad.operations[0].data
     operation = decode(text)
     segments = segments_for(operation, size)
-    stamp, built = f"{zlib.crc32(text.encode())} {segments}", part.data.get(BUILT, "")
+    stamp, built = (
+        f"{zlib.crc32(text.encode())} {segments} {np.linalg.det(placement) < 0}",
+        part.data.get(BUILT, ""),
+    )
     same_operation = stamp.split()[:1] == built.split()[:1]
     if not force and same_operation and (stamp == built or edited_by_hand(part)):
         return
@@ -210,7 +219,8 @@ def is_even(matrix: np.ndarray) -> bool:
 
 
 def _placement_of(tool_object: bpy.types.Object) -> np.ndarray:
-    return np.array(tool_object.matrix_parent_inverse @ tool_object.matrix_basis)
+    matrix = np.array(tool_object.matrix_parent_inverse @ tool_object.matrix_basis)
+    return matrix @ MIRROR if tool_object.data.get(MIRRORED) else matrix
 
 
 def _fit(data: bpy.types.Mesh) -> np.ndarray | None:

@@ -7,7 +7,7 @@ import bpy
 from . import parts
 
 TOOL, TOOLS = "free2cad_tool", "free2cad_tools"  # mark the objects and their collection, whatever their names
-FINISHING = {"BEVEL", "WEIGHTED_NORMAL", "NORMAL_EDIT", "EDGE_SPLIT", "TRIANGULATE"}
+FINISHING = {"BEVEL", "WEIGHTED_NORMAL", "NORMAL_EDIT", "EDGE_SPLIT", "TRIANGULATE", "WELD", "DECIMATE"}
 
 
 def modifier_of(entry: bpy.types.PropertyGroup) -> bpy.types.Modifier | None:
@@ -38,6 +38,12 @@ def is_broken(part: bpy.types.Object) -> bool:
     """Whether a tool or a modifier has been deleted by hand."""
     operands = {each.persistent_uid: each.object for each in part.modifiers if each.type == "BOOLEAN"}
     return any(entry.tool is None or operands.get(entry.modifier) != entry.tool for entry in tooled(part))
+
+
+def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
+    """A Bevel straight after the booleans. The tools' overlap can leave tiny edges, which clamp it to nothing."""
+    after = part.modifiers[max(slots(part), default=first_slot(part) - 1) + 1 :]
+    return after[0] if after and after[0].type == "BEVEL" else None
 
 
 def provide(part: bpy.types.Object, solver: str) -> list[bpy.types.Modifier]:
@@ -128,9 +134,22 @@ def _take_own_tools(part: bpy.types.Object) -> None:
 def _new_tool(part: bpy.types.Object, name: str) -> bpy.types.Object:
     tool = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     tool[TOOL], tool.parent, tool.display_type, tool.lineart.usage = True, part, "WIRE", "EXCLUDE"
-    tool.hide_viewport = tool.hide_render = tool.hide_select = True
+    _hide(tool)
     tool.lock_location = tool.lock_rotation = tool.lock_scale = (True, True, True)
     return tool
+
+
+def _hide(tool: bpy.types.Object) -> None:
+    tool.hide_viewport = tool.hide_render = tool.hide_select = True
+
+
+def put_away(tool: bpy.types.Object) -> None:
+    """Appending a part shows its tools, and drops them into the active collection."""
+    if not any(TOOLS in collection for collection in tool.users_collection):
+        for collection in tool.users_collection:
+            collection.objects.unlink(tool)
+        _collection(tool.parent).objects.link(tool)
+        _hide(tool)
 
 
 def _collection(part: bpy.types.Object) -> bpy.types.Collection:

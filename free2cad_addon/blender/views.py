@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -12,7 +13,7 @@ from mathutils import Matrix, Vector
 
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
-from ..sketch.polyline import diagonal, norms, unit
+from ..sketch.polyline import norms, unit
 
 SAME_DIRECTION = math.cos(math.radians(4))  # a nudge of the view is still the same drawing
 SENSOR = 72.0  # a viewport's focal length is in millimetres of a sensor this wide
@@ -72,94 +73,103 @@ def of_camera(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> View:
     return View.from_clip(lens @ np.linalg.inv(np.array(camera.matrix_world.normalized())), width, height)
 
 
-def viewports(context: bpy.types.Context) -> list[tuple[bpy.types.Area, bpy.types.Region]]:
+class Viewport(NamedTuple):
+    window: bpy.types.Window
+    area: bpy.types.Area
+    region: bpy.types.Region
+
+    @property
+    def data(self) -> bpy.types.RegionView3D:
+        return self.region.data or self.area.spaces.active.region_3d  # only the latter, with no real window
+
+    @property
+    def view(self) -> View:
+        return View.from_clip(
+            self.data.perspective_matrix, max(self.region.width, 2), max(self.region.height, 2)
+        )
+
+    def aim(self, axes: np.ndarray, target: np.ndarray, away: float, kind: str) -> None:
+        self.data.view_perspective, self.data.view_rotation = kind, Matrix(axes.T.tolist()).to_quaternion()
+        self.data.view_location, self.data.view_distance = target, away
+
+    def distance_for(self, width: float) -> float:
+        """At which an orthographic view shows `width` across its longer side."""
+        return float(width * self.area.spaces.active.lens / SENSOR)
+
+
+def viewports(context: bpy.types.Context) -> list[Viewport]:
     """Every 3D view: the one in use first, then the largest."""
-    screens = [window.screen for window in context.window_manager.windows]
-    areas = [area for screen in screens for area in screen.areas if area.type == "VIEW_3D"]
-    found = [(area, region) for area in areas for region in area.regions if region.type == "WINDOW"]
-    return sorted(
-        (each for each in found if each[1].data is not None),
-        key=lambda each: (
-            each[1] != context.region,
-            each[0] != context.area,
-            -each[1].width * each[1].height,
-        ),
-    )
-
-
-def of_region(region: bpy.types.Region) -> View:
-    return View.from_clip(region.data.perspective_matrix, max(region.width, 2), max(region.height, 2))
+    found = [
+        Viewport(window, area, region)
+        for window in context.window_manager.windows
+        for area in window.screen.areas
+        for region in area.regions
+        if area.type == "VIEW_3D" and region.type == "WINDOW"
+    ]
+    found.sort(key=lambda each: -each.region.width * each.region.height)
+    return sorted(found, key=lambda each: (each.region != context.region, each.area != context.area))
 
 
 def of_viewport(context: bpy.types.Context) -> View:
     found = viewports(context)
     if not found:
         raise Free2CADError("There is no 3D viewport. Open one, or use the camera's view.")
-    return of_region(found[0][1])
+    return found[0].view
+
+
+def facing(context: bpy.types.Context) -> np.ndarray:
+    """Toward the viewer; up, if there is no viewport."""
+    turns = [each.data.view_rotation for each in viewports(context)]
+    return np.array(turns[0].to_matrix())[:, 2] if turns else np.array([0.0, 0.0, 1.0])
+
+
+def distance(context: bpy.types.Context) -> float:
+    return next((float(each.data.view_distance) for each in viewports(context)), 10.0)
 
 
 def look(context: bpy.types.Context, axes: np.ndarray, target: np.ndarray, span: float) -> None:
     """Look at `target` orthographically, with `span` across the viewport's shorter side."""
-    for area, region in viewports(context)[:1]:
-        ratio = max(region.width, region.height, 1) / max(min(region.width, region.height), 1)
-        _aim(region, axes, target, span * ratio * area.spaces.active.lens / SENSOR, "ORTHO")
+    for viewport in viewports(context)[:1]:
+        size = viewport.view.size
+        viewport.aim(axes, target, viewport.distance_for(span * max(size) / min(size)), "ORTHO")
 
 
 def restore(context: bpy.types.Context, view: View, through: np.ndarray) -> None:
     """Go back to a view, orbiting about the depth of a point in it."""
     camera = view.camera
-    for area, region in viewports(context)[:1]:
+    axes = axes_of(camera, camera.back)
+    for viewport in viewports(context)[:1]:
         if camera.eye is None:
-            target = lift(camera, np.array(view.size) / 2, through)
-            distance = max(view.size) / zoom_at(camera, through) * area.spaces.active.lens / SENSOR
+            (width, height), (wide, high) = view.size, viewport.view.size
+            across = max(wide, high) * max(width / wide, height / high) / zoom_at(camera, through)
+            viewport.aim(
+                axes, lift(camera, np.array(view.size) / 2, through), viewport.distance_for(across), "ORTHO"
+            )
         else:
-            distance = float((camera.eye - through) @ camera.back)
-            target = camera.eye - distance * camera.back
-        _aim(
-            region, axes_of(camera, camera.back), target, distance, "ORTHO" if camera.eye is None else "PERSP"
-        )
-
-
-def _aim(region: bpy.types.Region, axes: np.ndarray, target: np.ndarray, distance: float, kind: str) -> None:
-    data = region.data
-    data.view_perspective, data.view_rotation = kind, Matrix(axes.T.tolist()).to_quaternion()
-    data.view_location, data.view_distance = target, distance
+            away = float((camera.eye - through) @ camera.back)
+            viewport.aim(axes, camera.eye - away * camera.back, away, "PERSP")
 
 
 def fit_clipping(context: bpy.types.Context, size: float) -> None:
     """Keep something of that size inside the viewport's clipping range, with depth precision to spare."""
-    for area, _ in viewports(context)[:1]:
-        space = area.spaces.active
-        if not size / 1e3 <= space.clip_start <= size / 20 or not 20 * size <= space.clip_end <= 1e4 * size:
+    for viewport in viewports(context)[:1]:
+        space = viewport.area.spaces.active
+        if not size / 1e3 <= space.clip_start <= size / 20 or not 20 <= space.clip_end / size <= 1e4:
             space.clip_start, space.clip_end = size / 100, size * 1000
-
-
-def facing(context: bpy.types.Context) -> np.ndarray:
-    """Toward the viewer; up, if there is no viewport."""
-    turns = [region.data.view_rotation for _, region in viewports(context)]
-    return np.array(turns[0].to_matrix())[:, 2] if turns else np.array([0.0, 0.0, 1.0])
-
-
-def distance(context: bpy.types.Context) -> float:
-    return next((float(region.data.view_distance) for _, region in viewports(context)), 10.0)
 
 
 def normal_at(context: bpy.types.Context, obj: bpy.types.Object, x: int, y: int) -> Vector | None:
     """The normal, in the world, of the object's face under a point of the window."""
-    for area, region in viewports(context):
-        if (
-            area in context.screen.areas[:]
-            and 0 <= x - region.x < region.width
-            and 0 <= y - region.y < region.height
-        ):
-            camera = of_region(region).of(np.array(obj.matrix_world)).camera
-            corners = np.array(obj.bound_box)
-            point = lift(
-                camera, np.array([x - region.x, region.height - (y - region.y)]), corners.mean(axis=0)
+    for viewport in viewports(context):
+        region, camera = viewport.region, viewport.view.camera
+        page = np.array([x - region.x, region.y + region.height - y])
+        if viewport.window == context.window and (page >= 0).all() and (page <= viewport.view.size).all():
+            point = lift(camera, page, np.array(obj.matrix_world @ Vector(obj.bound_box[0])))
+            toward, inverse = (
+                Vector(camera.toward_viewer(point)).normalized(),
+                obj.matrix_world.inverted_safe(),
             )
-            toward = unit(camera.toward_viewer(point)) * (
-                -1 if obj.matrix_world.is_negative and camera.eye is None else 1
-            )
-            hit, _, normal, _ = obj.ray_cast(point + toward * diagonal(corners), -toward)
-            return (normal @ obj.matrix_world.to_3x3().inverted_safe()).normalized() if hit else None
+            start = Vector(point) + toward * 2 * obj.dimensions.length
+            hit, _, normal, _ = obj.ray_cast(inverse @ start, inverse.to_3x3() @ -toward)
+            return (normal @ inverse.to_3x3()).normalized() if hit else None
     return None

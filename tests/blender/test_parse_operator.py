@@ -158,10 +158,9 @@ def test_a_port_in_one_wall_of_a_rotated_offset_enclosure(scale):
 
 def test_an_open_mesh_cannot_be_drawn_on():
     bpy.ops.mesh.primitive_plane_add()
-    before = state()
     with pytest.raises(RuntimeError, match="not closed"):
         bpy.ops.free2cad.keep_drawing()
-    assert state() == before
+    assert (len(bpy.data.objects), parts.uid_of(active())) == (1, 0)
 
 
 def test_two_objects_become_two_parts():

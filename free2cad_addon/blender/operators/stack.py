@@ -2,10 +2,10 @@
 """Operators on a part's stack."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from ...errors import Free2CADError
-from .. import parts
+from .. import parts, tools
 from ..properties import LONGEST, MODES, SHORTEST
 from .base import Action, PartAction
 
@@ -206,6 +206,40 @@ class FREE2CAD_OT_set_size(PartAction):
         sizing.scale_surroundings(context, part, sizing.set_size(part, self.dimension, size, self.step))
 
 
+class FREE2CAD_OT_bevel(PartAction):
+    """Bevel the part's edges with a modifier. If it has one, clear away the tiny edges that would clamp it"""
+
+    bl_idname = "free2cad.bevel"
+    bl_label = "Bevel"
+
+    width: FloatProperty(
+        name="Amount",
+        description="The bevel's width",
+        unit="LENGTH",
+        min=0,
+        precision=4,
+        options={"SKIP_SAVE"},
+    )
+    segments: IntProperty(
+        name="Segments", description="1 is a chamfer; more are rounder", default=3, min=1, max=32
+    )
+
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str:
+        if reason := super().why_not(context):
+            return reason
+        part = context.view_layer.objects.active
+        done = any(each.type == "BEVEL" for each in part.modifiers) and not tools.exposed_bevel(part)
+        return "The part has its Bevel: change it in the Modifiers tab" if done else ""
+
+    def run(self, context: bpy.types.Context) -> None:
+        from .. import editing
+
+        part = context.view_layer.objects.active
+        self.width = self.width or float(f"{part.dimensions.length / 100:.1g}")
+        editing.bevel(part, self.width, self.segments)
+
+
 class FREE2CAD_OT_apply(PartAction):
     """Turn the part into a plain mesh with clean faces. A Bevel after its booleans stays live"""
 
@@ -237,6 +271,7 @@ CLASSES = (
     FREE2CAD_OT_move_operation,
     FREE2CAD_OT_other_reading,
     FREE2CAD_OT_set_size,
+    FREE2CAD_OT_bevel,
     FREE2CAD_OT_apply,
     FREE2CAD_OT_rebuild,
 )

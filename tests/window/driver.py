@@ -1,0 +1,229 @@
+"""A user's hands, inside Blender. Whatever takes time is a generator: each `yield` lets Blender run once."""
+
+import importlib
+import itertools
+import math
+import os
+import time
+import traceback
+from pathlib import Path
+
+import bmesh
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+OUT = Path(__file__).parent
+PACKAGE = "bl_ext.trial.free2cad"
+MM = 1e-3
+# From the sidebar's top left corner, in pixels. Blender does not tell scripts where its buttons are.
+BUTTONS = {
+    "New Sketch": (100, 45),
+    "Parse": (100, 75),
+    "Keep Drawing": (80, 105),
+    "Draw on Face": (212, 105),
+    "Return to View": (232, 105),
+}
+WOBBLE = np.random.default_rng(0)
+
+
+def start(script, only):
+    """Install the zip in a profile of its own, run the script's STEPS, and quit."""
+    os.environ["BLENDER_USER_RESOURCES"] = str(OUT / "profile")
+    preferences = bpy.context.preferences
+    preferences.view.show_splash, preferences.view.smooth_view, preferences.view.show_tooltips = (
+        False,
+        0,
+        False,
+    )
+
+    def steps():
+        preferences.extensions.repos.new(name="Trial", module="trial")
+        with here():
+            bpy.ops.extensions.package_install_files(
+                filepath=str(OUT / "extension.zip"), repo="trial", enable_on_install=True
+            )
+        for step in importlib.import_module(script).STEPS:
+            if only in ("", step.__name__):
+                begun = time.perf_counter()
+                yield from fresh_file()
+                yield from step()
+                print(f"passed: {step.__name__}, in {time.perf_counter() - begun:.0f} s", flush=True)
+        (OUT / "passed").touch()
+
+    def guarded():
+        try:
+            yield from steps()
+        except Exception:
+            traceback.print_exc()
+            yield from shot("failure")
+        with here():
+            bpy.ops.wm.quit_blender()
+
+    running = guarded()
+    bpy.app.timers.register(
+        lambda: None if next(running, "end") == "end" else 0.02, first_interval=1, persistent=True
+    )
+
+
+def module(name):
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def area():
+    return next(each for each in window().screen.areas if each.type == "VIEW_3D")
+
+
+def region(kind="WINDOW"):
+    return next(each for each in area().regions if each.type == kind)
+
+
+def here():
+    return bpy.context.temp_override(window=window(), area=area(), region=region())
+
+
+def active():
+    return window().view_layer.objects.active
+
+
+def wait(ticks=2):
+    yield from range(ticks)
+
+
+def fresh_file():
+    with here():
+        bpy.ops.wm.read_homefile(use_factory_startup=True)
+    yield
+    area().spaces.active.show_region_ui = True
+    yield from key("ESC")
+    region("UI").active_panel_category = "Free2CAD"
+    area().tag_redraw()
+    yield from wait()
+
+
+def send(kind, value, point, **held):
+    """An event at a point of the viewport."""
+    x, y = region().x + round(point[0]), region().y + round(point[1])
+    window().event_simulate(type=kind, value=value, x=x, y=y, **held)
+
+
+def key(name, **held):
+    send("MOUSEMOVE", "NOTHING", (120, 120))
+    send(name, "PRESS", (120, 120), **held)
+    send(name, "RELEASE", (120, 120), **held)
+    yield from wait()
+
+
+def drag(points, button="LEFTMOUSE", hover=0, **held):
+    send("MOUSEMOVE", "NOTHING", points[0])
+    yield from wait(hover)
+    send(button, "PRESS", points[0], **held)
+    for point in points[1:]:
+        send("MOUSEMOVE", "NOTHING", point, **held)
+    yield
+    send(button, "RELEASE", points[-1], **held)
+    yield
+
+
+def click(point, **held):
+    yield from drag([point], hover=1, **held)
+    yield
+
+
+def press(button):
+    (x, y), sidebar = BUTTONS[button], region("UI")
+    yield from click((sidebar.x - region().x + x, sidebar.y - region().y + sidebar.height - y))
+
+
+def orbit(right, up):
+    yield from drag([(300 + right * i / 4, 300 + up * i / 4) for i in range(5)], "MIDDLEMOUSE")
+    yield
+
+
+def parse():
+    yield from press("Parse")
+    while window().modal_operators:
+        yield
+    assert active().type == "MESH", "the parse failed"
+    print(
+        "parsed:",
+        [entry.name for entry in active().free2cad.operations],
+        active().free2cad.warnings,
+        flush=True,
+    )
+    yield
+
+
+def preview():
+    """Wait for the ghost."""
+    handlers = module("blender.handlers")
+    yield
+    while any(map(bpy.app.timers.is_registered, (handlers._after_stroke, handlers._step_preview))):
+        yield
+
+
+def shot(name):
+    send("MOUSEMOVE", "NOTHING", (120, 120))
+    yield from wait()
+    request = OUT / f"{name}.request"
+    request.touch()
+    while request.exists():
+        yield
+
+
+def on_screen(point):
+    return np.array(location_3d_to_region_2d(region(), region().data, point))
+
+
+def draw(*curves):
+    """Draw each 3D curve with the mouse, where it shows, with a slightly unsteady hand."""
+    for curve in curves:
+        corners = np.array([on_screen(point) for point in curve])
+        along = np.concatenate([[0], np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum()])
+        steps = np.linspace(0, along[-1], max(6, round(along[-1] / 6)))
+        sway = 1.2 * np.sin(steps[:, None] / 45 + WOBBLE.uniform(0, 6, 2))
+        yield from drag(np.column_stack([np.interp(steps, along, column) for column in corners.T]) + sway)
+
+
+def prism(base, rise):
+    """The edges of a polygon's extrusion, the hidden ones too."""
+    base = np.array(base, float)
+    ends = [pair for ring in (base, base + rise) for pair in itertools.pairwise([*ring, ring[0]])]
+    return ends[: len(base)] + [(corner, corner + rise) for corner in base] + ends[len(base) :]
+
+
+def box(low, high):
+    (x0, y0, z0), (x1, y1, z1) = low, high
+    return prism([(x0, y0, z0), (x1, y0, z0), (x1, y1, z0), (x0, y1, z0)], np.array([0, 0, z1 - z0]))
+
+
+def cylinder(centre, rise, radius):
+    """Two circles and two silhouettes; with no rise, give the normal scaled very small and take the first."""
+    centre, rise = np.array(centre, float), np.array(rise, float)
+    u = np.cross(rise, np.array(region().data.view_rotation.to_matrix())[:, 2] + (1e-4, 2e-4, 3e-4))
+    u, v = (each * radius / np.linalg.norm(each) for each in (u, np.cross(rise, u)))
+    ring = np.array(
+        [centre + math.cos(angle) * u + math.sin(angle) * v for angle in np.linspace(0, math.tau, 49)]
+    )
+    return [ring, (centre + u, centre + u + rise), (centre - u, centre - u + rise), ring + rise]
+
+
+def measure(obj):
+    """The volume of what Blender shows, and how many holes go through it. It must be closed."""
+    mesh = bmesh.new()
+    with here():
+        mesh.from_object(obj, bpy.context.evaluated_depsgraph_get())
+    assert all(edge.is_manifold for edge in mesh.edges)
+    return mesh.calc_volume(), 1 - (len(mesh.verts) - len(mesh.edges) + len(mesh.faces)) // 2
+
+
+def strokes(pencil):
+    return module("blender.strokes").Pencil(pencil, window().scene).read()
+
+
+def near(value, wanted, share):
+    assert abs(value - wanted) <= share * abs(wanted), f"{value} is not within {share:.1%} of {wanted}"

@@ -1,0 +1,72 @@
+"""The tutorial, with the mouse: new sketch, draw, orbit, parse, drag a depth, draw a hole, undo, save."""
+
+import math
+
+import bpy
+import driver as do
+import numpy as np
+from driver import MM
+
+PLATE, BOSS, HOLE = 60 * 40 * 12, math.pi * 9**2 * 14, math.pi * 6**2 * 12  # in cubic millimetres
+
+
+def tutorial():
+    yield from do.press("New Sketch")
+    yield from do.wait(6)
+    pencil = do.active()
+    assert pencil.mode == "PAINT_GREASE_PENCIL"
+    assert bpy.context.scene.tool_settings.gpencil_paint.brush.name == "Free2CAD Pen"
+    yield from do.shot("1-new-sketch")
+
+    yield from do.draw(*do.box(np.array([-30, -20, 0]) * MM, np.array([30, 20, 12]) * MM))
+    yield from do.draw(*do.cylinder(np.array([-16, 2, 12]) * MM, (0, 0, 14 * MM), 9 * MM))
+    yield from do.draw(*do.cylinder(np.array([15, -3, 12]) * MM, (0, 0, -12 * MM), 6 * MM))
+    yield from do.key("Z", ctrl=True)
+    yield from do.key("Z", ctrl=True, shift=True)
+    assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 20
+    yield from do.preview()
+    assert do.module("blender.preview").current.ghosts
+    assert len(bpy.data.objects) == 4
+    yield from do.shot("2-preview")
+
+    drawn_from = do.region().data.perspective_matrix.copy()
+    yield from do.orbit(70, 30)
+    yield from do.parse()
+    part = do.active()
+    volume, holes = do.measure(part)
+    do.near(volume / MM**3, PLATE + BOSS - HOLE, 0.05)
+    assert (len(part.free2cad.operations), holes, pencil.mode) == (3, 1, "OBJECT")
+    yield from do.press("Return to View")
+    assert np.allclose(do.region().data.perspective_matrix, drawn_from, atol=1e-3)
+    yield from do.shot("3-parsed")
+
+    base, up = part.free2cad.operations[0], np.array([0, 20])
+    depth, height = base.depth, part.dimensions.z
+    tip = do.on_screen(part.location + part.matrix_world.col[2].xyz * depth) + 2.6 * up
+    yield from do.drag([tip + i * up for i in range(4)], hover=2)
+    yield from do.wait()
+    do.near(do.active().dimensions.z - height, base.depth - depth, 1e-3)
+    assert base.depth > depth + 5 * MM
+    assert do.measure(part)[1] == 1
+    thickened = base.depth
+    yield from do.shot("4-depth")
+
+    yield from do.orbit(-70, 20)
+    yield from do.press("Keep Drawing")
+    centre = np.array([-14 * MM, part.location.y - base.height / 2, thickened / 2])
+    yield from do.draw(*do.cylinder(centre, (0, base.height, 0), 5 * MM))
+    yield from do.preview()
+    yield from do.shot("5-keep-drawing")
+    yield from do.parse()
+    assert (do.active(), do.measure(part)[1], part.free2cad.operations[0].depth) == (part, 2, thickened)
+    yield from do.shot("6-second-hole")
+
+    yield from do.key("Z", ctrl=True)
+    assert do.measure(bpy.data.objects["Part"])[1] == 1
+    yield from do.key("Z", ctrl=True, shift=True)
+    assert do.measure(bpy.data.objects["Part"])[1] == 2
+    with do.here():
+        bpy.ops.wm.save_as_mainfile(filepath=str(do.OUT / "walkthrough.blend"), compress=True)
+
+
+STEPS = [tutorial]
