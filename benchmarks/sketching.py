@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import shapely
 from manifold3d import Manifold
 
 from free2cad_addon import runtime
+from free2cad_addon.cad.profile import on_circle
 from free2cad_addon.cad.program import Mesh
 from free2cad_addon.cad.solid import to_mesh
 from free2cad_addon.drawing.beziers import Spans
@@ -21,7 +22,7 @@ from free2cad_addon.drawing.generator import NETWORK, generate
 from free2cad_addon.drawing.ink import Ink, sampled, trace, tree
 from free2cad_addon.drawing.optimiser import STEPS, optimise, polished
 from free2cad_addon.drawing.surface import Surface
-from free2cad_addon.drawing.views import framed, ranked_views
+from free2cad_addon.drawing.views import best_cameras
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import diagonal
 
@@ -31,8 +32,8 @@ from .sketching_parts import SEED, arguments, load_parts, timed, visible_contour
 LARGE = 0.05
 NEAR, NEAR_BY_HAND, MOST = 0.01, 0.02, 0.9  # a feature is drawn if most of it is near a stroke
 WIDTH = 0.003  # contours are this thick to either side, which closes the gaps at junctions
-BUDGETS = (16, 24, 32, 40)
-RANDOM_TRIES = 5
+BUDGETS = (8, 16, 32, 40)
+RANDOM_TRIES = 3
 
 
 class Scene:
@@ -45,6 +46,7 @@ class Scene:
     def from_page(self, lines: list[np.ndarray] | tuple[np.ndarray, ...]) -> list[np.ndarray]:
         return [(line - self.ink.origin) / self.ink.scale for line in lines]
 
+    @cached_property
     def features(self) -> list[np.ndarray]:
         """Points of each large closed loop. Found by polygon algebra, apart from the product's own way."""
         points = np.concatenate([sampled(line) for line in self.contours])
@@ -63,35 +65,38 @@ def kept(features: list[np.ndarray], strokes: list[np.ndarray], near: float = NE
     return sum((inked.query(loop)[0] < near).mean() >= MOST for loop in features)
 
 
-def from_random_starts(ink: Ink, budget: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """The baseline: strokes start anywhere on the contours, then grow and are shaped as usual."""
+def from_random_starts(ink: Ink, budget: int, rng: np.random.Generator, fresh: bool) -> list[np.ndarray]:
+    """The baselines: strokes start anywhere on the contours, or with `fresh` anywhere still undrawn.
+
+    From there they grow and are shaped as usual, but know nothing of features.
+    """
     planner, routes = Planner(ink, np.ones(len(ink.owners))), []
-    for start in rng.choice(ink.owners, budget):
-        routes.append(planner.route_from(int(start)))
-        planner.take(routes[-1])
+    for _ in range(budget):
+        starts = ink.owners[planner.worth > 0] if fresh else ink.owners
+        if len(starts):
+            routes.append(planner.route_from(int(rng.choice(starts))))
+            planner.take(routes[-1])
     return shaped(ink, routes, "cpu").curves
+
+
+def features_kept(scene: Scene, budget: int, rng: np.random.Generator) -> list[float]:
+    """How many features there are, and how many each method draws."""
+    ours = kept(scene.features, scene.drawn(budget, looseness=0))
+    counts: list[float] = [len(scene.features), ours, kept(scene.features, scene.drawn(budget), NEAR_BY_HAND)]
+    for fresh in (False, True):
+        tries = [from_random_starts(scene.ink, budget, rng, fresh) for _ in range(RANDOM_TRIES)]
+        counts.append(sum(kept(scene.features, strokes) for strokes in tries) / RANDOM_TRIES)
+    return counts
 
 
 def report_features(title: str, scenes: list[Scene]) -> None:
     print(f"\nFeatures drawn, {title}: percent of those in views that have no more features than strokes")
-    print("strokes  views  features  ours  by hand  random starts")
-    rng, found = np.random.default_rng(SEED), [(scene, scene.features()) for scene in scenes]
+    print(" strokes   views features    ours by hand  random random, undrawn")
+    rng = np.random.default_rng(SEED)
     for budget in BUDGETS:
-        rows = [
-            (
-                len(features),
-                kept(features, scene.drawn(budget, looseness=0)),
-                kept(features, scene.drawn(budget), NEAR_BY_HAND),
-                np.mean(
-                    [kept(features, from_random_starts(scene.ink, budget, rng)) for _ in range(RANDOM_TRIES)]
-                ),
-            )
-            for scene, features in found
-            if len(features) <= budget
-        ]
-        count, *drawn = np.reshape(rows, (-1, 4)).sum(axis=0)
-        ours, by_hand, baseline = 100 * np.array(drawn) / max(count, 1)
-        print(f"{budget:7} {len(rows):6} {count:9.0f} {ours:5.1f} {by_hand:8.1f} {baseline:14.1f}")
+        rows = [features_kept(scene, budget, rng) for scene in scenes if len(scene.features) <= budget]
+        count, *drawn = np.array(rows).reshape(-1, 5).sum(axis=0)
+        print(f"{budget:8}{len(rows):8}{count:9.0f}", *(f"{100 * n / max(count, 1):7.1f}" for n in drawn))
 
 
 def report_accuracy(scenes: list[Scene]) -> None:
@@ -126,12 +131,26 @@ def _segments(lines: list[np.ndarray]) -> np.ndarray:
     return shapely.linestrings(np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines]))
 
 
+def rod(sides: int) -> Mesh:
+    """A closed cylinder. A boolean library would merge facets this thin."""
+    rim = np.pad(on_circle(np.arange(sides) * 2 * np.pi / sides), ((0, 0), (0, 1)))
+    low, next_low = np.arange(sides), (np.arange(sides) + 1) % sides
+    high, next_high, centre = low + sides, next_low + sides, np.full(sides, 2 * sides)
+    faces = (
+        (low, next_low, high),
+        (high, next_low, next_high),
+        (centre, next_low, low),
+        (centre + 1, high, next_high),
+    )
+    return Mesh(np.vstack([rim, rim + np.array([0, 0, 3]), [0, 0, 0], [0, 0, 3]]), np.hstack(faces).T)
+
+
 def huge_meshes() -> dict[str, Mesh]:
     """About 500,000 triangles each, and each hard in its own way."""
     body = (
         Manifold.cube((2, 1.4, 0.8), True)
         + Manifold.sphere(0.6, 64)
-        - Manifold.cylinder(3, 0.25, center=True)
+        - Manifold.cylinder(3, 0.25, -1, 48, True)
     )
     dense, ball = (
         to_mesh(body.refine(round((500_000 / body.num_tri()) ** 0.5))),
@@ -142,9 +161,7 @@ def huge_meshes() -> dict[str, Mesh]:
     return {
         "a dense part": dense,
         "the same, unwelded": Mesh(soup, np.arange(len(soup)).reshape(-1, 3)),
-        "a tube of slivers": to_mesh(
-            Manifold.cylinder(1, 0.5, -1, 62_500) - Manifold.cylinder(1, 0.3, -1, 62_500)
-        ),
+        "a rod of slivers": rod(125_000),
         "a noisy scan": Mesh(ball.vertices + noise, ball.triangles),
     }
 
@@ -166,7 +183,7 @@ def main() -> None:
     options = parser.parse_args()
     parts = load_parts(options.parts)
     surfaces = [Surface(mesh) for mesh in parts.values()]
-    scenes = [[Scene(s, framed(s, view, PAGE)) for view in ranked_views(s)[:5]] for s in surfaces]
+    scenes = [[Scene(s, camera) for camera in best_cameras(s, 5, PAGE)] for s in surfaces]
     best = [views[0] for views in scenes]
     draw(surfaces[0])  # loads the network and SciPy
     print(f"{len(parts)} parts")

@@ -17,7 +17,7 @@ from free2cad_addon.drawing.draw import PAGE, shaped
 from free2cad_addon.drawing.ink import Ink, is_closed, trace
 from free2cad_addon.drawing.manner import CAREFUL, DESIGNER, NOVICE, hand_for, routes_for
 from free2cad_addon.drawing.surface import Surface
-from free2cad_addon.drawing.views import framed, ranked_views
+from free2cad_addon.drawing.views import best_cameras
 from free2cad_addon.sketch.polyline import cross2, length, norms, resample, unit
 
 from .sketching_parts import SEED, arguments, load_parts
@@ -98,7 +98,7 @@ def ellipse_misfit(points: np.ndarray) -> float:
 
 def main() -> None:
     surfaces = map(Surface, load_parts(arguments(__doc__).parse_args().parts).values())
-    inks = [trace(s, framed(s, view, PAGE)) for s in surfaces for view in ranked_views(s)[:2]]
+    inks = [trace(s, camera) for s in surfaces for camera in best_cameras(s, 2, PAGE)]
     columns = []
     for looseness in (CAREFUL, DESIGNER, NOVICE):
         rng, values = np.random.default_rng(SEED), defaultdict(list)

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from free2cad_addon.drawing.draw import PAGE, draw
 from free2cad_addon.drawing.surface import Surface
-from free2cad_addon.drawing.views import framed, ranked_views
+from free2cad_addon.drawing.views import best_cameras
 from free2cad_addon.errors import Free2CADError
 from free2cad_addon.formats.read import SKETCH_ENDINGS, read_sketch
 from free2cad_addon.sketch.sketch import Sketch
@@ -77,7 +77,7 @@ def main() -> None:
     options = parser.parse_args()
     eye, surfaces = Eye(), map(Surface, load_parts(options.parts).values())
     real = {folder.name: embedded(eye, real_drawings(folder)) for folder in options.drawings}
-    views = [(s, framed(s, view, PAGE)) for s in surfaces for view in ranked_views(s)[:VIEWS]]
+    views = [(s, camera) for s in surfaces for camera in best_cameras(s, VIEWS, PAGE)]
     made = {"plain contours": embedded(eye, [visible_contours(s, camera) for s, camera in views])}
     for loose in HANDS:
         drawings = [

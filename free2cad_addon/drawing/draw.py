@@ -22,7 +22,7 @@ from .ink import Ink, sampled, trace
 from .manner import CAREFUL, hand_for, routes_for
 from .optimiser import optimise, polished
 from .surface import Surface
-from .views import framed, ranked_views
+from .views import best_cameras
 
 PAGE = (800.0, 800.0)
 HIDDEN_PRESSURE = 0.3
@@ -65,7 +65,7 @@ def draw(
     if not isinstance(camera, Camera | None):
         raise Free2CADError("The camera must be a Camera. Make one from a 3x4 matrix with Camera(matrix).")
     surface = mesh if isinstance(mesh, Surface) else Surface(mesh)
-    camera = camera or framed(surface, ranked_views(surface)[0], size)
+    camera = camera or best_cameras(surface, 1, size, hidden_lines)[0]
     ink = trace(surface, camera, hidden_lines)
     curves, runs, warnings = shaped(ink, routes_for(ink, strokes, looseness), device)
     pen = hand.draw(curves, hand_for(looseness), np.random.default_rng(seed), runs)
@@ -88,8 +88,8 @@ def draw_views(
         raise Free2CADError("Give a camera or a number of views, not both.")
     _check(size=size)
     surface = Surface(mesh)
-    views = ranked_views(surface)[:count]
-    return [draw(surface, camera=framed(surface, view, size), size=size, **options) for view in views]
+    cameras = best_cameras(surface, count, size, options.get("hidden_lines", False))
+    return [draw(surface, camera=camera, size=size, **options) for camera in cameras]
 
 
 def shaped(ink: Ink, routes: list[Route], device: runtime.Device) -> Shapes:

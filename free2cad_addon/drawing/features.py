@@ -13,7 +13,7 @@ PIXELS = 320  # to the diagonal; samples of a curve then fall on touching pixels
 MARGIN = 6
 ASIDE = 3  # pixels from a contour to the region beside it
 MINOR = 0.05  # a smaller feature counts for less, by its area
-FACE, ISLAND, OUTLINE = 1.0, 4.0, 12.0  # the worth of a loop round a region, a hole or boss, and the part
+FACE, ISLAND, OUTLINE = 2.0, 4.0, 12.0  # the worth of a loop round a large region, a hole or boss, the part
 PER_LENGTH = 1.0  # the worth of any visible line as long as the diagonal
 HIDDEN = 0.3  # hidden lines count for this much of that
 
@@ -21,7 +21,7 @@ HIDDEN = 0.3  # hidden lines count for this much of that
 def salience(ink: Ink) -> np.ndarray:
     """The worth of drawing each of the ink's samples.
 
-    A feature's worth is shared along its loop, whatever its size, so a small hole rivals a long edge.
+    A feature's worth is shared along its loop, so a small hole rivals a long edge.
     """
     from scipy import ndimage
 
@@ -39,7 +39,7 @@ def salience(ink: Ink) -> np.ndarray:
     island = np.broadcast_to(islands[_pixels(points)] * ~behind, region.shape)
     _, loop, lengths = np.unique((region * len(island_sizes) + island).ravel(), False, True, True)
     around, within = region_sizes[region], island_sizes[island]
-    worth = np.select([region == regions[0, 0], around > within], [OUTLINE, ISLAND], FACE)
+    worth = np.select([region == regions[0, 0], around > within], [OUTLINE, ISLAND], FACE * np.sqrt(around))
     worth *= (np.minimum(around, within) / MINOR).clip(0, 1) ** 2
     shares = worth / lengths[loop].reshape(region.shape)
     return shares.sum(axis=0) + STEP * PER_LENGTH * np.where(behind, HIDDEN, 1)

@@ -23,7 +23,8 @@ GAP = 0.012  # ends this close meet
 CRUMB = 0.008  # a shorter curve is not worth a stroke
 FLATNESS = 0.0004  # how far a curve may move when its points are thinned
 MOST_CURVES = 3_000  # of a noisy mesh, the longest are kept
-REVERSAL, ONWARD = math.radians(100), math.radians(25)  # turns that end a curve, and that let two join
+REVERSAL = math.radians(100)  # a sharper turn ends a curve
+ONWARD, IN_LINE = math.radians(25), math.radians(3)  # the most that a join turns, of curves and of lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ def trace(surface: Surface, camera: Camera, hidden_lines: bool = False) -> Ink:
     for smooth in (False, True):
         drawn = [on_page(c.points) for c in (whole if hidden_lines else pieces) if c.smooth == smooth]
         drawn = [part for curve in drawn for part in _cut_at_reversals(curve)]
-        curves += _joined(_without_doubles(drawn, trim=smooth))
+        curves += _joined(_without_doubles(drawn, trim=smooth), smooth)
     curves = [simplified(c, FLATNESS) for c in _without_doubles(curves, trim=False) if length(c) > CRUMB]
     if not curves:
         raise Free2CADError("The mesh shows only specks from this view. Draw its pieces one at a time.")
@@ -163,7 +164,7 @@ def _without_doubles(curves: list[np.ndarray], trim: bool) -> list[np.ndarray]:
     return kept
 
 
-def _joined(curves: list[np.ndarray]) -> list[np.ndarray]:
+def _joined(curves: list[np.ndarray], smooth: bool) -> list[np.ndarray]:
     """Curves that carry straight on from one another, across a junction or a small gap, made one."""
     if not curves:
         return []
@@ -172,7 +173,9 @@ def _joined(curves: list[np.ndarray]) -> list[np.ndarray]:
     gaps, straightness = tips[b] - tips[a], -dot(leaving[a], leaving[b])
     forward = unit(leaving[a] - leaving[b])
     sideways = norms(gaps - forward * dot(gaps, forward)[:, None])
-    fits = (straightness > math.cos(ONWARD)) & (sideways < SAME_LINE)
+    # Two straight creases that meet at any angle are two edges.
+    lines = np.repeat([not smooth and length(c) < 1.0001 * norms(c[-1] - c[0]) for c in curves], 2)
+    fits = (straightness > np.cos(np.where(lines[a] | lines[b], IN_LINE, ONWARD))) & (sideways < SAME_LINE)
     onward: dict[int, int] = {}
     for pair in np.lexsort((b, a, norms(gaps) / GAP - 10 * straightness)):
         if fits[pair] and a[pair] not in onward and b[pair] not in onward:

@@ -23,7 +23,8 @@ def hand_for(looseness: float) -> Hand:
 
 def routes_for(ink: Ink, strokes: int | None, looseness: float) -> list[Route]:
     """What each stroke draws, in order. Without a budget, the part and the hand's habits choose one."""
-    budget = strokes or max(1, round(automatic_budget(ink) * np.interp(looseness, STOPS, STROKES_PER_CURVE)))
+    habit = float(np.interp(looseness, STOPS, STROKES_PER_CURVE))
+    budget = strokes or max(1, round(automatic_budget(ink) * habit))
     routes = plan(ink, budget)
     if looseness > RULER and not ink.has_hidden_lines:  # going over lines again would bury those
         routes += restated(ink, budget - len(routes))

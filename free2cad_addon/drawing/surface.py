@@ -34,7 +34,9 @@ class Surface:
             if self.wireframe.crease.sum() <= MAX_CREASES:
                 break
             self.wireframe = Wireframe(welded(self.mesh, cell * self.size))
-            self.warnings = (f"The mesh is very rough, so detail under {cell:.1%} of its size is left out.",)
+            self.warnings = (
+                f"The mesh is very rough or intricate, so detail under {cell:.1%} of its size is left out.",
+            )
         if not len(self.mesh.triangles):
             raise Free2CADError("The mesh is a cloud of tiny loose faces. Join them into a surface.")
         creases = creases_with_fillets(self.wireframe, self.size)

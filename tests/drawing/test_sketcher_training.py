@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 from free2cad_addon import runtime
+from free2cad_addon.drawing.beziers import Spans
 from free2cad_addon.drawing.generator import NETWORK
+from free2cad_addon.drawing.ink import trace
+from free2cad_addon.drawing.surface import Surface
+from free2cad_addon.drawing.views import best_cameras
 
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")
@@ -21,8 +25,9 @@ FOR_SHAPES = {"Constant", "Shape", "Mod"}
 
 
 @pytest.fixture(scope="module")
-def sheet():
-    return sheet_of(*guided(random_spans(np.random.default_rng(11))))
+def sheet(bracket):
+    surface = Surface(bracket)
+    return sheet_of(*guided(Spans.along(trace(surface, best_cameras(surface, 1, (1, 1))[0]).curves)))
 
 
 def blurs(ink, stages):
@@ -46,6 +51,12 @@ def test_the_shipped_network_is_small_and_uses_only_webgpu_operators():
     path = weights_path(NETWORK)
     assert path.stat().st_size < 8_000_000
     assert {node.op_type for node in onnx.load(path).graph.node} <= ON_WEBGPU | FOR_SHAPES
+
+
+def test_generated_sheets_repeat_and_stay_on_their_page():
+    first, again = (random_spans(np.random.default_rng(3)).contours for _ in range(2))
+    assert (first == again).all()
+    assert min(first.real.min(), first.imag.min()) > -0.01 and max(first.real.max(), first.imag.max()) < 2
 
 
 def test_the_matched_loss_ignores_the_order_of_strokes(sheet):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from manifold3d import Manifold
+from manifold3d import CrossSection, Manifold
 
 from free2cad_addon.cad.solid import to_mesh
 from free2cad_addon.drawing.surface import Surface
-from free2cad_addon.drawing.views import View, framed, ranked_views, standard_angles
+from free2cad_addon.drawing.views import View, best_cameras, cleared, framed, ranked_views, standard_angles
 
 
 def direction(surface, view):
@@ -33,6 +33,20 @@ def test_the_best_view_is_a_corner_view_of_the_side_with_the_feature(side):
     back = direction(surface, ranked_views(surface)[0])
     assert back @ side > 0
     assert abs(back).min() > 0.3
+
+
+def test_a_wall_seen_edge_on_turns_the_view():
+    azimuth, elevation = standard_angles()[0]
+    wedge = CrossSection([[(0, 0), (1, 0), (np.cos(azimuth), np.sin(azimuth))][::-1]]).extrude(1)
+    surface = Surface(to_mesh(wedge))
+    turned = cleared(surface, View(azimuth, elevation, 0), hidden_lines=True)
+    assert np.radians(5) < abs(turned.azimuth - azimuth) < np.radians(13)
+
+
+def test_with_hidden_lines_no_view_is_from_below(bracket):
+    assert (
+        min(camera.back[2] for camera in best_cameras(Surface(bracket), 26, (9, 9), hidden_lines=True)) >= 0
+    )
 
 
 def test_a_plain_part_is_seen_from_the_front_right_and_above(block):

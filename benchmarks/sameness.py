@@ -1,0 +1,43 @@
+"""Whether a parsed solid is the one that was drawn."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from manifold3d import Manifold
+from scipy.spatial import cKDTree
+
+from free2cad_addon.cad.contours import CREASE, Wireframe
+from free2cad_addon.cad.solid import bounds, to_mesh
+from free2cad_addon.sketch.polyline import diagonal, norms, subdivide
+
+EDGES, SHIFT = 0.04, 0.08  # shares of the true diagonal; one view fixes a place less well than a shape
+LEAST_OVERLAP = 0.7  # intersection over union
+SHARP = math.radians(35)  # such an edge needs a crease in the other solid
+
+
+def same_solid(truth: Manifold, answer: Manifold) -> bool:
+    """The same holes and pieces, nearly the same volume, and each one's sharp edges near the other's."""
+    if answer.is_empty() or (answer.genus(), len(answer.decompose())) != (
+        truth.genus(),
+        len(truth.decompose()),
+    ):
+        return False
+    size, shift = diagonal(bounds(truth)), (bounds(truth) - bounds(answer)).mean(axis=0)
+    answer = answer.translate(shift)
+    if norms(shift) > SHIFT * size or (truth ^ answer).volume() < LEAST_OVERLAP * (truth + answer).volume():
+        return False
+    return all(
+        cKDTree(_edge_points(other, CREASE, size)).query(_edge_points(one, SHARP, size))[0].max()
+        <= EDGES * size
+        for one, other in ((truth, answer), (answer, truth))
+    )
+
+
+def _edge_points(solid: Manifold, bend: float, size: float) -> np.ndarray:
+    wireframe = Wireframe(to_mesh(solid.as_original().simplify(1e-4 * size)))  # less slivers left by booleans
+    bent = wireframe.cosines < math.cos(bend)
+    segments = wireframe.mesh.vertices[np.column_stack([wireframe.start[bent], wireframe.end[bent]])]
+    owner, along, _ = subdivide(segments, size / 200)
+    return segments[owner, 0] + along[:, None] * (segments[owner, 1] - segments[owner, 0])
