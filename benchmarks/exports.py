@@ -36,7 +36,9 @@ LIMIT = 0.01
 def generated(seed: int) -> Program:
     """1 to 8 operations, 5 mm to 2 m across. One in four is tilted, and one in four rounded to float32."""
     rng = np.random.default_rng(seed)
-    program = random_program(rng, int(rng.integers(1, 9)), style="machined" if rng.random() < 0.6 else "paper")
+    program = random_program(
+        rng, int(rng.integers(1, 9)), style="machined" if rng.random() < 0.6 else "paper"
+    )
     matrix = np.eye(4)
     if rng.random() < 0.25:
         matrix[:3, :3] = axes_for(unit(rng.normal(size=3)))
@@ -78,7 +80,9 @@ def by_opencascade(path: Path) -> tuple[float, float]:
     reader.ReadFile(str(path))
     reader.TransferRoots()
     shape, volume, area = reader.OneShape(), GProp_GProps(), GProp_GProps()
-    surfaces = {BRepAdaptor_Surface(TopoDS.Face(face)).GetType().name for face in parts_of(shape, TopAbs_FACE)}
+    surfaces = {
+        BRepAdaptor_Surface(TopoDS.Face(face)).GetType().name for face in parts_of(shape, TopAbs_FACE)
+    }
     if not BRepCheck_Analyzer(shape).IsValid() or len(list(parts_of(shape, TopAbs_SOLID))) != 1:
         raise ValueError("it is not one valid solid")
     if surfaces - {"GeomAbs_Plane", "GeomAbs_Cylinder"}:
@@ -112,7 +116,9 @@ def by_ezdxf(path: Path) -> tuple[float]:
     document = readfile(path)
     if document.audit().has_errors:
         raise ValueError("it fails the audit")
-    outer, *holes = ([(p.x, p.y) for p in make_path(each).flattening(1, 32)] for each in document.modelspace())
+    outer, *holes = (
+        [(p.x, p.y) for p in make_path(each).flattening(1, 32)] for each in document.modelspace()
+    )
     return (Polygon(outer, holes).area,)
 
 

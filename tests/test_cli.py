@@ -76,7 +76,9 @@ def test_a_program_is_listed_and_converted(run, plate_volume):
 
 def test_a_blend_holds_the_editable_part():
     pytest.importorskip("bpy")
-    subprocess.run([sys.executable, "-m", "free2cad_addon", "export", "program.json", "-o", "a.blend"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "free2cad_addon", "export", "program.json", "-o", "a.blend"], check=True
+    )
     check = """import bpy, free2cad_addon as f2c
 f2c.register()
 bpy.ops.wm.open_mainfile(filepath="a.blend")
@@ -185,7 +187,10 @@ def test_draw_keeps_to_its_budget_and_gives_a_camera_in_metres(run, plate, endin
     assert run(f"draw part.{ending} --strokes 20 --looseness 0 -o a.json -o a.svg -o a.png")[::2] == (0, "")
     sketch = f2c.read_sketch("a.json")
     assert 10 <= len(sketch.strokes) == len(f2c.read_sketch("a.svg").strokes) <= 20
-    ink, corners = np.concatenate(sketch.strokes), sketch.camera.project(f2c.read_mesh("program.json").vertices)
+    ink, corners = (
+        np.concatenate(sketch.strokes),
+        sketch.camera.project(f2c.read_mesh("program.json").vertices),
+    )
     np.testing.assert_allclose([ink.min(0), ink.max(0)], [corners.min(0), corners.max(0)], atol=10)
 
 

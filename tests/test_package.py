@@ -32,14 +32,18 @@ def traced(command, folder, **options):
     """Run it, and return the internet sockets that it opened, where strace can see them."""
     log = folder / "network.log"
     log.touch()
-    tracer = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket", "-o", log] if shutil.which("strace") else []
+    tracer = (
+        ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket", "-o", log] if shutil.which("strace") else []
+    )
     subprocess.run([*tracer, *command], cwd=folder, check=True, timeout=600, **options)
     return re.findall(r"socket\(AF_INET.*", log.read_text())
 
 
 def test_the_zip_passes_inspection_and_blenders_validation(built_zip):
     assert inspection.faults(built_zip) == []
-    validator = next(Path(find_spec("bpy").origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
+    validator = next(
+        Path(find_spec("bpy").origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py")
+    )
     subprocess.run([sys.executable, validator, "validate", built_zip], check=True)
 
 
@@ -48,7 +52,9 @@ def test_the_installed_zip_parses_and_exports_offline(built_zip, plate_sketch, t
     shipped = tmp_path / "shipped"
     shipped.mkdir()
     site = Path(find_spec("numpy").origin).parents[1]
-    blenders_own = "bpy numpy numpy.libs requests urllib3 idna certifi charset_normalizer attr attrs cattr cattrs"
+    blenders_own = (
+        "bpy numpy numpy.libs requests urllib3 idna certifi charset_normalizer attr attrs cattr cattrs"
+    )
     for name in filter(lambda name: (site / name).exists(), blenders_own.split()):
         (shipped / name).symlink_to(site / name, target_is_directory=True)
     f2c.write_sketch(plate_sketch, tmp_path / "sketch.json")
@@ -72,7 +78,16 @@ def test_pips_wheel_works_from_any_folder(plate_sketch, tmp_path):
     shutil.copytree(ROOT / "free2cad_addon", source / "free2cad_addon")
     for name in ("pyproject.toml", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+    ]
     subprocess.run([*pip, "--target", target, source], check=True)
     shutil.rmtree(source)
     assert {path.name for path in target.rglob("*.onnx")} == {p.name for p in archive.PACKAGE.rglob("*.onnx")}
@@ -92,7 +107,9 @@ def test_inspection_finds_a_missing_wheel(built_zip, tmp_path):
     with ZipFile(built_zip) as whole, ZipFile(tmp_path / built_zip.name, "w") as lacking:
         for name in whole.namelist():
             data = whole.read(name)
-            lacking.writestr(name, re.sub(rb'".*pyparsing.*",', b"", data) if name.endswith(".toml") else data)
+            lacking.writestr(
+                name, re.sub(rb'".*pyparsing.*",', b"", data) if name.endswith(".toml") else data
+            )
     faults = "\n".join(inspection.faults(tmp_path / built_zip.name))
     (tmp_path / built_zip.name).unlink()
     assert "needs pyparsing" in faults

@@ -14,7 +14,6 @@ import numpy as np
 from ..cad.program import Mesh, Program
 from ..cad.solid import bounds
 from ..errors import Free2CADError
-from ..formats.files import replacing
 from ..formats.finished import finished_solid
 from ..formats.read import read, read_mesh
 from ..formats.table import millimetres, table
@@ -120,5 +119,4 @@ def _save_blend(program: Program, target: Path) -> None:
         raise Free2CADError("A .blend needs Blender's bpy. Install the [blend] extra, or import the .json.")
     from ..blender.blendfile import save_blend
 
-    with replacing(target) as scratch:
-        save_blend(program, scratch)
+    save_blend(program, target)

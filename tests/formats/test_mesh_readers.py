@@ -31,7 +31,10 @@ def ascii_stl(data):
         (".stl", ascii_stl),
         (".stl", lambda data: b"\xef\xbb\xbf" + ascii_stl(data).upper().replace(b"\n", b"\r\n")),
         (".obj", bytes),
-        (".obj", lambda data: b"mtllib gone.mtl\no \xd6se\n" + data.replace(b" ", b"\t").replace(b"\n", b"\r")),
+        (
+            ".obj",
+            lambda data: b"mtllib gone.mtl\no \xd6se\n" + data.replace(b" ", b"\t").replace(b"\n", b"\r"),
+        ),
         (".json", bytes),
     ],
 )
@@ -68,7 +71,9 @@ def test_obj_with_concave_faces_and_relative_indices(outline, area, tmp_path):
     (tmp_path / "two.obj").write_text(text)
     solid = from_mesh(f2c.read_mesh(tmp_path / "two.obj"))
     sides = np.linalg.norm(np.subtract(outline, np.roll(outline, 1, axis=0)), axis=1).sum()
-    assert (solid.volume() * 1e9, solid.surface_area() * 1e6) == pytest.approx((2 * area, 4 * area + 2 * sides))
+    assert (solid.volume() * 1e9, solid.surface_area() * 1e6) == pytest.approx(
+        (2 * area, 4 * area + 2 * sides)
+    )
 
 
 @pytest.mark.parametrize(
