@@ -7,7 +7,7 @@ import heapq
 import numpy as np
 
 from ..sketch.polyline import length
-from .features import salience
+from .features import count_features, salience
 from .ink import GAP, Ink, ends_of, is_closed, tree
 
 Route = list[int]  # the ends by which one stroke enters its curves; curve c has ends 2c and 2c + 1
@@ -16,15 +16,15 @@ NEAR = 0.007  # a stroke stands for all ink this close, which is how a chamfer's
 STAMINA = 6.0  # edges in one stroke; an edge shorter than FULL_EDGE counts in proportion
 FULL_EDGE, LEAST_EDGE = 0.12, 0.2
 PLAIN = 40  # strokes up to which the automatic budget gives each curve its own
-MOST_AUTOMATIC = 160
+MOST_AUTOMATIC = 1_000
 RESTATED = 0.4  # designers go over about this share of edges again
 
 
 def automatic_budget(ink: Ink) -> int:
-    """A stroke for each curve of a plain part, and ever fewer for the further curves of an intricate one."""
+    """A stroke for each curve of a plain part. An intricate one gets fewer, but one for each feature."""
     plain = PLAIN * (3 if ink.has_hidden_lines else 1)  # hidden lines are for reading the exact shape
     count = len(ink.curves)
-    return min(count, round((plain * count) ** 0.5), MOST_AUTOMATIC)
+    return min(count, max(round((plain * count) ** 0.5), count_features(ink)), MOST_AUTOMATIC)
 
 
 def plan(ink: Ink, budget: int) -> list[Route]:

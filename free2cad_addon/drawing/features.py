@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ..sketch.polyline import left_of, unit
@@ -23,13 +21,8 @@ def salience(ink: Ink) -> np.ndarray:
 
     A feature's worth is shared along its loop, so a small hole rivals a long edge.
     """
-    from scipy import ndimage
-
-    inked = np.zeros((PIXELS + 2 * MARGIN,) * 2, bool)
-    inked[_pixels(ink.seen)] = True
-    inked = ndimage.binary_dilation(inked)
-    regions, islands = ndimage.label(~inked)[0], ndimage.label(inked)[0]
-    region_sizes, island_sizes = (_sizes(ndimage.find_objects(labels)) for labels in (regions, islands))
+    inked = _picture(ink)
+    (regions, region_sizes), (islands, island_sizes) = _patches(~inked), _patches(inked)
 
     # A loop is where one region of paper meets one island of ink.
     points = np.concatenate(ink.samples)
@@ -45,9 +38,26 @@ def salience(ink: Ink) -> np.ndarray:
     return shares.sum(axis=0) + STEP * PER_LENGTH * np.where(behind, HIDDEN, 1)
 
 
-def _sizes(boxes: list[Any]) -> np.ndarray:
-    """The diagonal of each label's box; label 0 has none."""
-    return np.array([0, *(np.hypot(x.stop - x.start, y.stop - y.start) / PIXELS for x, y in boxes)])
+def count_features(ink: Ink) -> int:
+    """The regions that the visible contours enclose, however small, and the outline."""
+    return int(_patches(~_picture(ink))[0].max())
+
+
+def _picture(ink: Ink) -> np.ndarray:
+    from scipy import ndimage
+
+    inked = np.zeros((PIXELS + 2 * MARGIN,) * 2, bool)
+    inked[_pixels(ink.seen)] = True
+    return ndimage.binary_dilation(inked)
+
+
+def _patches(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mask's connected patches, numbered from 1, and the diagonal of each number's."""
+    from scipy import ndimage
+
+    labels, _ = ndimage.label(mask)
+    sizes = [np.hypot(x.stop - x.start, y.stop - y.start) / PIXELS for x, y in ndimage.find_objects(labels)]
+    return labels, np.array([0, *sizes])
 
 
 def _pixels(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,9 +17,10 @@ from .surface import Surface
 # Corner views stand off the cube's diagonal, along which a box's near and far edges would coincide.
 CORNER_AZIMUTH, CORNER_ELEVATION = math.radians(56), math.radians(30)
 GRID = 48  # cells across the thumbnail by which a view is judged
-MOST_SAMPLES, MOST_MARKED = 2_500, 100
+MOST_SAMPLES, MOST_MARKED = 2_500, 400
+ASKEW = math.radians(2)  # creases are counted from this far aside, or both ends of a bar would show at once
 ALIKE = 0.01  # two thumbnails with no larger share of ink apart are duplicates
-FROM_BELOW = 0.9  # parts are modelled upright, so a view from below has to show clearly more
+FROM_BELOW = 0.85  # parts are modelled upright, so a view from below has to show clearly more
 TURNS = np.radians(
     list(product((0, -6, 6, -12, 12), (0, -5, 5)))
 )  # of azimuth and elevation, to clear a view
@@ -65,7 +66,8 @@ def ranked_views(surface: Surface, hidden_lines: bool = False) -> list[View]:
             continue  # with every line drawn, it is the opposite view mirrored
         camera = _camera(surface, azimuth, elevation)
         thumbnail = _thumbnail(surface, camera)
-        shown = (1 + _seen(marks, surface, camera).sum()) / (1 + len(marks))
+        askew = _camera(surface, azimuth + ASKEW, elevation + ASKEW)
+        shown = (1 + _seen(marks, surface, askew).sum()) / (1 + len(marks))
         score = _ink_and_complexity(thumbnail) * _depth(wall_areas, camera) * shown
         views.append(View(azimuth, elevation, score * (FROM_BELOW if elevation < 0 else 1)))
         thumbnails.append(thumbnail)

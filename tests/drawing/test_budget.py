@@ -30,6 +30,13 @@ def test_a_tight_budget_loses_no_hole_nor_the_outline(plate, hole_centres):
     assert share_drawn(drawing, np.array([[1.6, 0, 0.1], [1.6, 2, 0.1], [0, 1, 0.1], [3.2, 1, 0.1]])) == 1
 
 
+def test_the_automatic_budget_keeps_every_hole_of_a_sieve():
+    centres = [(x + 1.0, y + 1.0, 0.2) for x in range(9) for y in range(9)]
+    drills = [Manifold.cylinder(1, 0.3, quality=24, center=True).translate(centre) for centre in centres]
+    drawing = draw(to_mesh(Manifold.cube((10, 10, 0.2)) - sum(drills, Manifold())), looseness=0)
+    assert share_drawn(drawing, np.array(centres) + np.array([0.3, 0, 0])) == 1
+
+
 def test_few_strokes_run_on_round_corners(block):
     few, all_edges = (draw(block, strokes=count, looseness=0).sketch.strokes for count in (3, 9))
     assert sum(map(length, few)) == pytest.approx(sum(map(length, all_edges)), rel=0.02)
