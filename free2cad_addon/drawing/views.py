@@ -155,9 +155,9 @@ def _ink_and_complexity(thumbnail: np.ndarray) -> float:
 
 
 def _depth(wall_areas: np.ndarray, camera: Camera) -> float:
-    """From 1, where the walls across one axis fill the picture, to 2.5, where all three share it."""
+    """From 1, where the walls across one axis fill the picture, to 4, where all three share it."""
     shares = wall_areas * abs(camera.back) + 1e-300
-    return float(((shares / shares.sum()) ** 0.15).sum())
+    return float(((shares / shares.sum()) ** 0.15).sum() ** 1.5)
 
 
 def _alike(one: np.ndarray, other: np.ndarray) -> bool:

@@ -49,6 +49,13 @@ def test_with_hidden_lines_no_view_is_from_below(bracket):
     )
 
 
+def test_a_long_channel_is_seen_with_its_end():
+    surface = Surface(
+        to_mesh(Manifold.cube((1, 19, 1)) - Manifold.cube((0.5, 19, 1)).translate((0.25, 0, 0.5)))
+    )
+    assert abs(direction(surface, ranked_views(surface)[0])[1]) > 0.5
+
+
 def test_a_plain_part_is_seen_from_the_front_right_and_above(block):
     surface = Surface(block)
     assert np.sign(direction(surface, ranked_views(surface)[0])).tolist() == [1, -1, 1]
