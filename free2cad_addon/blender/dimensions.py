@@ -10,20 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cad.intent import placed, with_loops
+from ..cad.intent import edit, face_bounds, placed, with_loops
 from ..cad.profile import Circle, Loop, Outline, Rectangle, RegularPolygon, flatten, rotation
-from ..cad.program import Operation
+from ..cad.program import Operation, Program
 from ..sketch.polyline import cross2, norms, unit
 
 SIZES = ("depth", "width", "height", "diameter", "edge")
 MARGINS = {"left": (0, 0), "right": (1, 0), "bottom": (0, 1), "top": (1, 1)}  # the face's corner, and axis
 PLACES = ("x", "y", *MARGINS)
+RIVALS = (("left", "right", "x"), ("bottom", "top", "y"))  # three ways to say the same
 
 
 class Dimension(NamedTuple):
     name: str  # one of SIZES or PLACES, "sides" or "rotation"
     loop: int = 0
     edge: int = 0
+
+
+Typed = dict[tuple[int, Dimension], float]  # values to keep, by the operation's index
 
 
 def names_for(loop: Loop) -> tuple[str, ...]:
@@ -105,6 +109,30 @@ def changed(
     else:
         loops[dimension.loop] = replace(loop, radius=value / 2)
     return with_loops(operation, loops)
+
+
+def measure_in(program: Program, index: int, dimension: Dimension) -> float | None:
+    face = face_bounds(program, index) if dimension.name in MARGINS else None
+    return measure(program.operations[index], dimension, face)
+
+
+def set_in(
+    program: Program, index: int, dimension: Dimension, value: float, keep: Collection[Dimension]
+) -> Program:
+    """The program with one value changed, and the later operations following."""
+    old, face = program.operations[index], face_bounds(program, index) if dimension.name in MARGINS else None
+    now = measure(old, dimension, face)
+    if now is None or math.isclose(now, value, rel_tol=1e-12):
+        return program
+    return edit(program, index, changed(old, dimension, value, face, keep))
+
+
+def held(program: Program, typed: Typed) -> Program:
+    """The program with these values put back: each operation's sizes, and then its place."""
+    for index, dimension in sorted(typed, key=lambda key: (key[0], key[1].name in PLACES)):
+        keep = [each for owner, each in typed if owner == index]
+        program = set_in(program, index, dimension, typed[index, dimension], keep)
+    return program
 
 
 def stretch(operation: Operation, dimension: Dimension, matrix: np.ndarray) -> float:

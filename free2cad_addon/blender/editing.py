@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -30,21 +31,32 @@ def value_of(entry: Entry, dimension: Dimension) -> float | None:
 
 
 def set_value(entry: Entry, dimension: Dimension, value: float, typed: bool = True) -> None:
-    operation, keep = stack.decode(entry.data), typed_in(entry)
-    # Blender passes 4.2 mm on as 0.00419999985.
-    value = float(str(np.float32(value))) / dimensions.stretch(
-        operation, dimension, stack.to_world(entry.id_data)
-    )
+    operation = stack.decode(entry.data)
+    value = as_typed(value) / dimensions.stretch(operation, dimension, stack.to_world(entry.id_data))
+    rivals = next((names for names in dimensions.RIVALS if dimension.name in names), ())
+    keep = [each for each in typed_in(entry) if each != dimension]
+    keep = [each for each in keep if each.name not in rivals or each.loop != dimension.loop]
+    entry.typed = json.dumps(keep)
     replace_operation(entry, dimensions.changed(operation, dimension, value, _face(entry, dimension), keep))
-    rivals = next(
-        (each for each in (("x", "left", "right"), ("y", "bottom", "top")) if dimension.name in each), ()
-    )
-    keep = [
-        each
-        for each in keep
-        if each != dimension and not (each.name in rivals and each.loop == dimension.loop)
-    ]
     entry.typed = json.dumps([*keep, dimension] if typed else keep)
+
+
+def as_typed(value: float) -> float:
+    """Blender passes 4.2 mm on as 0.00419999985."""
+    return float(str(np.float32(value)))
+
+
+def typed_values(part: bpy.types.Object, program: Program, names: Collection[str]) -> dimensions.Typed:
+    """The present values of the dimensions that the user has set, among those with these names."""
+    found = {}
+    for index, entry in enumerate(part.free2cad.operations):
+        for dimension in (each for each in typed_in(entry) if each.name in names):
+            value = dimensions.measure_in(program, index, dimension)
+            if value is not None and (
+                dimension.name != "depth" or program.operations[index].extent == "blind"
+            ):
+                found[index, dimension] = value
+    return found
 
 
 def typed_in(entry: Entry) -> list[Dimension]:
@@ -69,8 +81,11 @@ def set_option(entry: Entry, name: str, value: Any) -> None:
 
 
 def replace_operation(entry: Entry, operation: Operation) -> None:
+    """Later operations follow, and a typed distance from an edge stays what it was."""
     part = entry.id_data
-    stack.write(part, intent.edit(stack.read(part), parts.index_of(entry), operation))
+    program = stack.read(part)
+    margins = typed_values(part, program, dimensions.MARGINS)
+    stack.write(part, dimensions.held(intent.edit(program, parts.index_of(entry), operation), margins))
 
 
 def rebuild(part: bpy.types.Object, force: bool = False) -> None:

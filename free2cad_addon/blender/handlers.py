@@ -47,6 +47,11 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         return
     if depsgraph.id_type_updated("COLLECTION"):
         tools.tidy()
+    for obj in context.view_layer.objects.selected if depsgraph.id_type_updated("MESH") else ():
+        if not parts.why_not_editable(obj) and tools.is_inside_out(obj):
+            from . import stack
+
+            stack.refresh(obj)
     pencil = pencil_in_hand(context)
     if pencil is not None and (parts.settings_of(pencil) is not None or preference("remember_views")):
         if stroke_in_progress(context):
@@ -117,7 +122,8 @@ def _step_preview() -> float | None:
         return None  # the stroke's end wakes us again
     if pencil_in_hand(context) is None:
         preview.refresh(context, None)
-    if preview.step():
+    preview.step()
+    if preview.is_working:
         return 0.001
     redraw(context)
     return None

@@ -20,7 +20,7 @@ from .views import View
 
 Color = tuple[float, ...]
 GRID, GROUND = (0.6, 0.7, 0.8, 0.14), (0.6, 0.7, 0.8, 0.09)
-GHOST, GHOST_EDGES = (0.2, 0.6, 1.0, 0.22), (0.35, 0.7, 1.0, 0.9)
+GHOST, GHOST_EDGES = (0.2, 0.6, 1.0, 0.2), (0.3, 0.65, 1.0, 0.45)
 ACTIVE, ACTIVE_EDGES = (1.0, 0.75, 0.1, 0.14), (1.0, 0.8, 0.2, 1.0)
 UNEXPLAINED, IGNORED, TOGETHER = (1.0, 0.08, 0.05, 1.0), (0.35, 0.35, 0.35, 1.0), (0.1, 0.9, 0.9, 1.0)
 

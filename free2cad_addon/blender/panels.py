@@ -59,6 +59,10 @@ class FREE2CAD_PT_sketch(_Tab, bpy.types.Panel):
         row.operator("free2cad.draw_on_face", text="", icon="FACESEL")
         row.operator("free2cad.return_to_view", text="", icon="LOOP_BACK")
         if not parts.is_pencil(active):
+            if (sketch := parts.active_sketch(context)) is not None:
+                row.prop(
+                    sketch, "hide_viewport", text="", icon="OUTLINER_OB_GREASEPENCIL", invert_checkbox=True
+                )
             return
         if active.mode == "EDIT":
             layout.label(text="Selected Strokes")

@@ -88,6 +88,9 @@ def hold_brush(context: bpy.types.Context) -> bool:
     for viewport in views.viewports(context)[:1]:
         with context.temp_override(**viewport._asdict()):
             try:
+                # First, as Blender 4.5 crashes if it activates a brush with no tool, as it has without a window.
+                if "FINISHED" not in bpy.ops.wm.tool_set_by_id(name="builtin.brush"):
+                    return False
                 bpy.ops.brush.asset_activate(
                     asset_library_type="LOCAL", relative_asset_identifier=f"Brush/{brush.name}"
                 )

@@ -44,14 +44,16 @@ class Preview:
             else:
                 self.step(0)  # the first step reads the scene, while `pencil` is sure to exist
 
-    def step(self, seconds: float = SLICE) -> bool:
-        """Work for a moment, and say whether there is more to do."""
+    @property
+    def is_working(self) -> bool:
+        return self._steps is not None
+
+    def step(self, seconds: float = SLICE) -> None:
         deadline = time.perf_counter() + seconds
         for _ in self._steps or ():
             if time.perf_counter() >= deadline:
-                return True
+                return
         self._steps = None
-        return False
 
     def _run(self, context: bpy.types.Context, pencil: bpy.types.Object) -> Iterator[None]:
         try:

@@ -16,9 +16,7 @@ from ..cad.solid import bounds, build
 from ..errors import Free2CADError
 from ..sketch.polyline import norms
 from . import dimensions, editing, meshes, parts, stack, strokes, views
-from .dimensions import Dimension
-
-Typed = dict[tuple[int, Dimension], float]  # by the operation's index
+from .dimensions import Dimension, Typed
 
 
 def current(part: bpy.types.Object, name: str) -> float:
@@ -33,27 +31,20 @@ def set_size(part: bpy.types.Object, name: str, size: float, step: float) -> flo
     now, program, entries = current(part, name), stack.read(part), part.free2cad.operations
     if not now:
         raise Free2CADError("The active operation has no such dimension. Choose another.")
-    factor = 1.0 if math.isclose(size, now, rel_tol=1e-6) else float(str(np.float32(size))) / now
+    factor = 1.0 if math.isclose(size, now, rel_tol=1e-6) else editing.as_typed(size) / now
     if part.free2cad.on_mesh and factor != 1:
         raise Free2CADError("This part is built on your own mesh. Scale the object instead.")
-    typed: Typed = {}
-    for index, entry in enumerate(entries):
-        for dimension in editing.typed_in(entry):
-            value = _measure(program, index, dimension)
-            if value is not None and (
-                dimension.name != "depth" or program.operations[index].extent == "blind"
-            ):
-                typed[index, dimension] = value
+    typed = editing.typed_values(part, program, dimensions.SIZES + dimensions.PLACES)
     if name in "XYZ":
         factor = _factor_for(program, typed, name, _overall(program, name) * factor)
     else:
         entry, dimension = parts.active_entry(part), Dimension(name.lower())
         index = parts.index_of(entry)
-        typed[index, dimension] = factor * (_measure(program, index, dimension) or 0.0)
+        typed[index, dimension] = factor * (dimensions.measure_in(program, index, dimension) or 0.0)
         entry.typed = json.dumps(list(dict.fromkeys([*editing.typed_in(entry), dimension])))
     program = _scaled(program, typed, factor)
     if step:
-        program = _rounded(program, typed, float(str(np.float32(step))), stack.to_world(part))
+        program = _rounded(program, typed, editing.as_typed(step), stack.to_world(part))
 
     scale = np.diag([factor, factor, factor, 1.0])
     stack.rebase_readings(part)
@@ -70,20 +61,6 @@ def _overall(program: Program, axis: str) -> float:
     return 0.0 if solid.is_empty() else float(np.ptp(bounds(solid), axis=0)["XYZ".index(axis)])
 
 
-def _face(program: Program, index: int, dimension: Dimension) -> np.ndarray | None:
-    return intent.face_bounds(program, index) if dimension.name in dimensions.MARGINS else None
-
-
-def _measure(program: Program, index: int, dimension: Dimension) -> float | None:
-    return dimensions.measure(program.operations[index], dimension, _face(program, index, dimension))
-
-
-def _with(program: Program, index: int, dimension: Dimension, value: float, keep: list[Dimension]) -> Program:
-    old = program.operations[index]
-    new = dimensions.changed(old, dimension, value, _face(program, index, dimension), keep)
-    return program if new == old else intent.edit(program, index, new)
-
-
 def _scaled(program: Program, typed: Typed, factor: float) -> Program:
     if factor == 1:
         return program
@@ -91,10 +68,7 @@ def _scaled(program: Program, typed: Typed, factor: float) -> Program:
     program = replace(
         program, operations=tuple(intent.transformed(each, scale) for each in program.operations)
     )
-    for index, dimension in sorted(typed, key=lambda key: (key[0], key[1].name in dimensions.PLACES)):
-        keep = [each for owner, each in typed if owner == index]
-        program = _with(program, index, dimension, typed[index, dimension], keep)
-    return program
+    return dimensions.held(program, typed)
 
 
 def _factor_for(program: Program, typed: Typed, axis: str, size: float) -> float:
@@ -122,19 +96,19 @@ def _rounded(program: Program, typed: Typed, step: float, matrix: np.ndarray) ->
         margins = [
             (Dimension(near, loop), Dimension(far, loop), Dimension(place, loop))
             for loop in range(len(operation.profile.loops))
-            for near, far, place in (("left", "right", "x"), ("bottom", "top", "y"))
+            for near, far, place in dimensions.RIVALS
         ]
         for dimension, *rivals in [(each,) for each in dimensions.sizes_of(operation)] + margins:
-            value = _measure(program, index, dimension)
+            value = dimensions.measure_in(program, index, dimension)
             if value is None or any(each in keep for each in (dimension, *rivals)):
                 continue
             local_step = step / dimensions.stretch(operation, dimension, matrix)
             if rivals:  # what is centred on its face, or flush with its far side, stays so
-                far = _measure(program, index, rivals[0]) or 0.0
+                far = dimensions.measure_in(program, index, rivals[0]) or 0.0
                 if min(abs(far), abs(far - value)) < 1e-3 * local_step:
                     continue
             steps = round(value / local_step)
-            program = _with(
+            program = dimensions.set_in(
                 program, index, dimension, (steps if rivals else max(steps, 1)) * local_step, keep
             )
             keep.append(dimension)

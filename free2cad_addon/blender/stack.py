@@ -29,7 +29,7 @@ SAG = 2e-4  # of the part's size: how far a facet may lie from its circle
 SEGMENT_COUNTS = (32, 48, 64, 96, 128)
 BUILT = "free2cad_built"  # on a mesh: what it was last built from
 REST = ".free2cad_rest"  # on the part's mesh: its vertices in the program's coordinates
-MIRRORED = "free2cad_mirrored"  # on a tool's mesh: Manifold turns a tool with a mirroring matrix inside out
+MIRRORED = "free2cad_mirrored"  # on a tool's mesh that is mirrored so that its matrix need not be
 MIRROR = np.diag([-1.0, 1, 1, 1])
 NOTHING = Mesh(np.empty((0, 3)), np.empty((0, 3), np.intp))
 
@@ -136,6 +136,11 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> None
         for name, value in wanted.items():
             if getattr(modifier, name) != value:  # each assignment rebuilds the dependency graph
                 setattr(modifier, name, value)
+
+
+def refresh(part: bpy.types.Object) -> None:
+    """Bring the meshes into line with the stored operations, without evaluating anything."""
+    write(part, Program(operations(part)))
 
 
 def _write_base(part: bpy.types.Object, size: float, placement: np.ndarray, force: bool) -> None:

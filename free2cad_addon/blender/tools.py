@@ -40,6 +40,16 @@ def is_broken(part: bpy.types.Object) -> bool:
     return any(entry.tool is None or operands.get(entry.modifier) != entry.tool for entry in tooled(part))
 
 
+def is_inside_out(part: bpy.types.Object) -> bool:
+    """Applying a negative scale leaves the tools with a mirroring matrix, which the Manifold solver misreads."""
+    first = next((entry.tool for entry in part.free2cad.operations if entry.tool is not None), None)
+    return (
+        first is not None
+        and first.parent == part
+        and (first.matrix_parent_inverse @ first.matrix_basis).is_negative
+    )
+
+
 def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
     """A Bevel straight after the booleans. The tools' overlap can leave tiny edges, which clamp it to nothing."""
     after = part.modifiers[max(slots(part), default=first_slot(part) - 1) + 1 :]

@@ -121,8 +121,8 @@ def test_the_preview_is_a_ghost_and_never_an_object(plate, plate_volume):
         draw(batch, view_of(), pencil)
         before = state()
         preview.current.refresh(bpy.context, pencil)
-        while preview.current.step():
-            pass
+        while preview.current.is_working:
+            preview.current.step()
         assert (state(), len(shown(overlay.GHOST))) == (before, ghosts)
     assert from_mesh(preview.current.ghosts[0]).volume() == pytest.approx(plate_volume * 1e-9, rel=0.04)
     assert shown(overlay.GRID)

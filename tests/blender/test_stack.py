@@ -77,6 +77,16 @@ def test_a_typed_length_is_stored_as_its_decimal(part):
     assert (circle.radius, *circle.centre) == pytest.approx((2.1 * MM, 20 * MM, -12 * MM), abs=1e-15)
 
 
+def test_a_typed_distance_from_an_edge_outlasts_other_edits(part):
+    base, boss, hole = part.free2cad.operations
+    hole.right, before = 8 * MM, boss.x
+    base.width = 100 * MM
+    assert (hole.right, hole.x, boss.x) == pytest.approx((8 * MM, 42 * MM, before))
+    hole.x = 30 * MM
+    base.width = 80 * MM
+    assert hole.x == pytest.approx(30 * MM)
+
+
 def test_polygon_sides_and_openings():
     nut = replace(
         on(UP, 0, "add", Circle((0, 0), 1), 1),
@@ -181,22 +191,17 @@ def test_an_l_bracket_drawn_and_dimensioned_measures_that():
     drawn(Program((foot, wall, *holes)), view_of(target=(0, 0, 0.03), scale=4500))
     part = parse()
     bpy.ops.free2cad.set_size(dimension="X", size=60 * MM)
-    for entry in part.free2cad.operations:
-        operation = stack.decode(entry.data)
-        if isinstance(operation.profile.outer, Circle):
-            entry.diameter = 4.2 * MM
-        elif entry.edges:  # read as one L
-            lengths = [edge.length for edge in entry.edges]
-            for index, length in zip(np.argsort(lengths)[[5, 0, 1]], (60, 3, 3), strict=True):
-                entry.edges[index].length = length * MM
-            entry.edges[min(range(6), key=lambda i: abs(lengths[i] - 0.0393))].length, entry.depth = (
-                40 * MM,
-                30 * MM,
-            )
-        elif parts.index_of(entry) == 0:
-            entry.depth, entry.height = 3 * MM, 30 * MM
-        else:
-            entry.width, entry.depth = 3 * MM, 37 * MM
+    *bodies, one, other = part.free2cad.operations
+    for entry, side in zip(sorted((one, other), key=lambda each: each.y), ("bottom", "top"), strict=True):
+        entry.diameter, entry.right = 4.2 * MM, 10 * MM
+        setattr(entry, side, 7 * MM)
+    if len(bodies) == 1:  # read as one L
+        edges = sorted(bodies[0].edges, key=lambda edge: edge.length)
+        edges[5].length, edges[3].length, edges[0].length, edges[1].length = np.array([60, 40, 3, 3]) * MM
+        bodies[0].depth = 30 * MM
+    else:
+        bodies[0].depth, bodies[0].height, bodies[1].width, bodies[1].depth = np.array([3, 30, 3, 37]) * MM
+    assert abs(one.y - other.y) == pytest.approx(16 * MM)
     assert np.ptp(box(part), axis=0) / MM == pytest.approx([60, 30, 40], abs=0.005)
     assert solid_of(part).genus() == 2
     assert volume(part) / MM3 == pytest.approx(97 * 3 * 30 - 2 * math.pi * 2.1**2 * 3, rel=5e-4)

@@ -21,8 +21,8 @@ BUTTONS = {
     "New Sketch": (100, 45),
     "Parse": (100, 75),
     "Keep Drawing": (80, 105),
-    "Draw on Face": (212, 105),
-    "Return to View": (232, 105),
+    "Draw on Face": (205, 105),
+    "Return to View": (225, 105),
 }
 WOBBLE = np.random.default_rng(0)
 

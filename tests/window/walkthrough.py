@@ -69,4 +69,53 @@ def tutorial():
         bpy.ops.wm.save_as_mainfile(filepath=str(do.OUT / "walkthrough.blend"), compress=True)
 
 
-STEPS = [tutorial]
+def drawing_aids():
+    """Snapping, the eraser, the circle tool, cancelling and annotations, with the interface in Japanese."""
+    view = bpy.context.preferences.view
+    view.language, view.use_translate_new_dataname = "ja_JP", True
+    yield from do.press("New Sketch")
+    yield from do.wait(6)
+    pencil = do.active()
+    assert bpy.app.translations.pgettext_iface("Depth") != "Depth"
+    pencil.free2cad_sketch.snap = True
+    yield from do.draw(*do.box(np.array([-29, -21, 0]) * MM, np.array([31, 19, 10.5]) * MM))
+    yield from do.draw(np.array([(-20, -45, 0), (20, -45, 0)]) * MM)
+    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in (-48, -45, -42)], ctrl=True)
+    yield from do.preview()
+    assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14
+    with do.here():
+        bpy.ops.wm.tool_set_by_id(name="builtin.circle")
+    corner = do.on_screen(np.array([0, 0, 10]) * MM) + np.array([-52, -30])
+    yield from do.drag([corner + np.array([26, 15]) * step for step in range(5)])
+    yield from do.key("RET")
+    assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 15
+
+    parser = do.module("blender.operators.parse")
+    usual, parser.SLICE = parser.SLICE, 0  # one step to each redraw, to leave time for Esc
+    yield from do.press("Parse")
+    assert do.window().modal_operators
+    yield from do.shot("progress")
+    yield from do.key("ESC")
+    parser.SLICE = usual
+    assert (len(do.window().modal_operators), pencil.mode, len(bpy.data.objects)) == (
+        0,
+        "PAINT_GREASE_PENCIL",
+        4,
+    )
+    yield from do.parse()
+    part = do.active()
+    yield from do.shot("snapped")
+    assert np.allclose(part.dimensions, np.array([60, 40, 10]) * MM, atol=0.05 * MM), part.dimensions
+    assert do.measure(part)[1] == 1
+
+    with do.here():
+        bpy.ops.wm.tool_set_by_id(name="builtin.annotate")
+    yield from do.draw(*do.cylinder(np.array([-20, 0, 10]) * MM, (0, 0, 16 * MM), 6 * MM))
+    yield from do.orbit(40, 10)
+    yield from do.parse()
+    do.near(part.dimensions.z, 26 * MM, 0.05)
+    yield from do.shot("annotations")
+    view.language = "en_US"
+
+
+STEPS = [tutorial, drawing_aids]
