@@ -161,4 +161,5 @@ def sketch_from_model(
     if choice in ("BEST", "BEST_FIVE"):
         views.restore(context, view, middle)
     parts.activate(context, pencil)
+    pencil.select_set(False)  # or each stroke has an orange outline
     return list(dict.fromkeys(warning for drawing in drawings for warning in drawing.warnings))

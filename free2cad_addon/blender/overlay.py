@@ -21,6 +21,7 @@ from .views import View
 Color = tuple[float, ...]
 GRID, GROUND = (0.6, 0.7, 0.8, 0.14), (0.6, 0.7, 0.8, 0.09)
 GHOST, GHOST_EDGES = (0.2, 0.6, 1.0, 0.2), (0.3, 0.65, 1.0, 0.45)
+CUT, CUT_EDGES = (0.8, 0.1, 0.3, 0.3), (0.9, 0.15, 0.35, 0.5)
 ACTIVE, ACTIVE_EDGES = (1.0, 0.75, 0.1, 0.14), (1.0, 0.8, 0.2, 1.0)
 UNEXPLAINED, IGNORED, TOGETHER = (1.0, 0.08, 0.05, 1.0), (0.35, 0.35, 0.35, 1.0), (0.1, 0.9, 0.9, 1.0)
 
@@ -38,8 +39,8 @@ def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
         if settings.show_grid:
             yield from _grid(np.array(pencil.matrix_world), settings.step, view)
         if settings.preview and (preview := handlers.loaded("preview")):
-            for ghost in preview.current.ghosts:
-                yield from _solid(ghost, view, GHOST, GHOST_EDGES)
+            for ghost, mode in preview.current.ghosts:
+                yield from _solid(ghost, view, *((GHOST, GHOST_EDGES) if mode == "add" else (CUT, CUT_EDGES)))
     if parts.is_part(active) and not parts.why_not_editable(active) and active.select_get():
         body = _body(stack.decode(parts.active_entry(active).data))
         yield from _solid(meshes.transformed(body, stack.to_world(active)), view, ACTIVE, ACTIVE_EDGES)

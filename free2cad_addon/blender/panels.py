@@ -60,9 +60,7 @@ class FREE2CAD_PT_sketch(_Tab, bpy.types.Panel):
         row.operator("free2cad.return_to_view", text="", icon="LOOP_BACK")
         if not parts.is_pencil(active):
             if (sketch := parts.active_sketch(context)) is not None:
-                row.prop(
-                    sketch, "hide_viewport", text="", icon="OUTLINER_OB_GREASEPENCIL", invert_checkbox=True
-                )
+                row.prop(sketch.free2cad_sketch, "show_strokes", text="", icon="OUTLINER_OB_GREASEPENCIL")
             return
         if active.mode == "EDIT":
             layout.label(text="Selected Strokes")

@@ -51,7 +51,7 @@ class Draft:
 
 
 class Job:
-    """Step through `steps()`, showing `drafts` or `guess` at will, then `commit`."""
+    """Step through `steps()`, then show its `drafts` or `commit` them."""
 
     def __init__(
         self,
@@ -63,7 +63,6 @@ class Job:
     ) -> None:
         self.regularise, self.device = regularise, preference("device").lower()
         self.drafts: list[Draft] = []
-        self.guess: Draft | None = None  # the best reading so far of the sitting in hand
         self.progress, self.provider, self.sure = 0.0, "", True
         self.warnings: list[str] = []
         self.unexplained: list[Stroke] = []
@@ -100,7 +99,6 @@ class Job:
             except Free2CADError as error:
                 failures.append(error)
                 self.unexplained += sitting.strokes
-            self.guess = None
         if failures and len(failures) == len(self.sittings):
             raise failures[0]
         self.warnings += [f"The strokes from one view were left out. {error}" for error in failures[:1]]
@@ -155,7 +153,6 @@ class Job:
                 model = reading
                 share = 1 - len(model.unexplained) / len(page)
                 self.progress = (self.sittings.index(sitting) + share) / len(self.sittings)
-                self.guess = Draft(model.program, _placement(model, sitting) if draft is None else matrix)
             yield
         if model is None:
             raise Free2CADError("No shape was found in the strokes. Draw the edges of a box or a cylinder.")
@@ -242,7 +239,7 @@ def _store(context: bpy.types.Context, draft: Draft, part: bpy.types.Object | No
         editing.empty(part)
         part.matrix_world = Matrix(draft.matrix.tolist())
     stack.rebase_readings(part)
-    for entry, found in zip(stack.extend(part, draft.program), draft.found, strict=True):
+    for entry, found in zip(stack.extend(part, intent.settle(draft.program)), draft.found, strict=True):
         entry.basis, entry.doubtful = entry.data, found.doubtful
         stack.store_readings(entry, [stack.decode(entry.data), *found.others] if found.others else [])
         for stroke in found.strokes:

@@ -112,6 +112,10 @@ def _brush() -> bpy.types.Brush:
         settings = brush.gpencil_settings
         settings.pen_strength, settings.use_pressure, settings.use_strength_pressure = 1.0, False, False
         settings.use_settings_postprocess, settings.active_smooth_factor = False, 0.0  # corners stay sharp
+        settings.hardness, settings.aspect = 1.0, (1.0, 1.0)  # a brush made from Python starts with all zeros
+        settings.eraser_mode, settings.eraser_strength_factor = "HARD", 100.0
+        if "stroke_type" in settings.bl_rna.properties:  # in later 5.x
+            settings.stroke_type = "STROKE"
         brush.asset_mark()
     return brush
 

@@ -10,11 +10,13 @@ from functools import cache
 
 import bpy
 import numpy as np
+from manifold3d import Manifold
 
+from ..cad import intent
 from ..cad.contours import contours
 from ..cad.profile import Profile, Rectangle
-from ..cad.program import Extrusion, Mesh, Plane, Program
-from ..cad.solid import build, to_mesh
+from ..cad.program import Extrusion, Mesh, Mode, Plane, Program
+from ..cad.solid import build, to_mesh, tool
 from ..errors import Free2CADError
 from ..parsing.parse import parse
 from ..sketch.camera import Camera
@@ -29,7 +31,7 @@ SLICE = 0.008  # seconds of work before the pen has its turn; the step in hand r
 
 class Preview:
     def __init__(self) -> None:
-        self.ghosts: list[Mesh] = []  # in the world
+        self.ghosts: list[tuple[Mesh, Mode]] = []  # in the world
         self._inputs: object = None
         self._steps: Iterator[None] | None = None
 
@@ -61,7 +63,7 @@ class Preview:
             yield
             yield from job.steps(runners_up=False)
             yield
-            self.ghosts = [ghost_of(draft) for draft in job.drafts if draft.found]
+            self.ghosts = [ghost for draft in job.drafts if draft.found for ghost in _ghosts(draft)]
         except Free2CADError:  # half a box is no shape yet
             self.ghosts = []
 
@@ -75,8 +77,13 @@ def _inputs(context: bpy.types.Context, pencil: bpy.types.Object) -> object:
     return drawn, [(stack.operations(part), part.matrix_world.copy()) for part in targets]
 
 
-def ghost_of(draft: Draft) -> Mesh:
-    return meshes.transformed(to_mesh(build(draft.program)), draft.matrix)
+def _ghosts(draft: Draft) -> list[tuple[Mesh, Mode]]:
+    """A new part whole; on a part that is there already, just what would be added or cut."""
+    new = intent.settle(draft.program).operations[-len(draft.found) :] if draft.uid else ()
+    solids: list[tuple[Manifold, Mode]] = [(tool(each), each.mode) for each in new] or [
+        (build(draft.program), "add")
+    ]
+    return [(meshes.transformed(to_mesh(solid), draft.matrix), mode) for solid, mode in solids]
 
 
 @cache

@@ -187,6 +187,13 @@ class SketchSettings(bpy.types.PropertyGroup):
     show_colors: _aid(
         "Color by Operation", "Color parsed strokes by operation, and unexplained ones red", True
     )
+    show_strokes: BoolProperty(
+        name="Show Strokes",
+        description="Show the sketch that the part was drawn in",
+        get=lambda self: not self.id_data.hide_viewport,
+        set=lambda self, shown: setattr(self.id_data, "hide_viewport", not shown),
+        options=set(),
+    )
     step: FloatProperty(
         name="Grid Step",
         description="The distance between grid lines, before the sketch's own scale",

@@ -28,6 +28,10 @@ def test_new_sketch_from_the_start_up_file(size):
     assert bpy.context.scene.unit_settings.length_unit == ("MILLIMETERS" if size < 1 else "METERS")
     brush = bpy.context.scene.tool_settings.gpencil_paint.brush
     assert (pen.PEN in brush, brush.use_locked_size) == (True, "VIEW")
+    assert (brush.gpencil_settings.hardness, getattr(brush.gpencil_settings, "stroke_type", "STROKE")) == (
+        1,
+        "STROKE",
+    )
 
 
 def test_a_cube_that_the_user_has_touched_stays():
@@ -124,7 +128,7 @@ def test_the_preview_is_a_ghost_and_never_an_object(plate, plate_volume):
         while preview.current.is_working:
             preview.current.step()
         assert (state(), len(shown(overlay.GHOST))) == (before, ghosts)
-    assert from_mesh(preview.current.ghosts[0]).volume() == pytest.approx(plate_volume * 1e-9, rel=0.04)
+    assert from_mesh(preview.current.ghosts[0][0]).volume() == pytest.approx(plate_volume * 1e-9, rel=0.04)
     assert shown(overlay.GRID)
     pencil.free2cad_sketch.preview = False
     assert not shown(overlay.GHOST)

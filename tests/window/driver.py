@@ -4,7 +4,6 @@ import importlib
 import itertools
 import math
 import os
-import time
 import traceback
 from pathlib import Path
 
@@ -43,20 +42,25 @@ def start(script, only):
             bpy.ops.extensions.package_install_files(
                 filepath=str(OUT / "extension.zip"), repo="trial", enable_on_install=True
             )
+        failed = False
         for step in importlib.import_module(script).STEPS:
-            if only in ("", step.__name__):
-                begun = time.perf_counter()
-                yield from fresh_file()
-                yield from step()
-                print(f"passed: {step.__name__}, in {time.perf_counter() - begun:.0f} s", flush=True)
-        (OUT / "passed").touch()
+            try:
+                if not only or step.__name__ in only.split(","):
+                    yield from fresh_file()
+                    yield from step()
+                    print("passed:", step.__name__, flush=True)
+            except Exception:
+                traceback.print_exc()
+                failed = True
+                yield from shot(f"{step.__name__}-failure")
+        if not failed:
+            (OUT / "passed").touch()
 
     def guarded():
         try:
             yield from steps()
         except Exception:
             traceback.print_exc()
-            yield from shot("failure")
         with here():
             bpy.ops.wm.quit_blender()
 
@@ -118,6 +122,17 @@ def key(name, **held):
     yield from wait()
 
 
+def type_in(text, point):
+    """Into the field that has the keyboard; then confirm the field, and its dialog."""
+    names = ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE"]
+    for letter in text:
+        send(names[int(letter)], "PRESS", point, unicode=letter)
+    for _ in range(2):
+        send("RET", "PRESS", point)
+        send("RET", "RELEASE", point)
+        yield from wait()
+
+
 def drag(points, button="LEFTMOUSE", hover=0, **held):
     send("MOUSEMOVE", "NOTHING", points[0])
     yield from wait(hover)
@@ -166,8 +181,9 @@ def preview():
         yield
 
 
-def shot(name):
-    send("MOUSEMOVE", "NOTHING", (120, 120))
+def shot(name, park=True):
+    if park:  # away from whatever it would light up
+        send("MOUSEMOVE", "NOTHING", (120, 120))
     yield from wait()
     request = OUT / f"{name}.request"
     request.touch()
@@ -202,7 +218,7 @@ def box(low, high):
 
 
 def cylinder(centre, rise, radius):
-    """Two circles and two silhouettes; with no rise, give the normal scaled very small and take the first."""
+    """Two circles and two silhouettes."""
     centre, rise = np.array(centre, float), np.array(rise, float)
     u = np.cross(rise, np.array(region().data.view_rotation.to_matrix())[:, 2] + (1e-4, 2e-4, 3e-4))
     u, v = (each * radius / np.linalg.norm(each) for each in (u, np.cross(rise, u)))

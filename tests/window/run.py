@@ -25,7 +25,9 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("blender", nargs="+", help="the command that starts Blender")
     parser.add_argument("--seen-as", help="the path of OUT inside Blender's container, if it runs in one")
-    parser.add_argument("--only", default="", help="run just this function of the script")
+    parser.add_argument(
+        "--only", default="", help="run just these functions of the script, such as bracket,prop"
+    )
     options = parser.parse_args()
     if not os.environ.get("DISPLAY"):
         os.execvp("xvfb-run", ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24", sys.executable, *sys.argv])

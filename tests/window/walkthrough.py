@@ -49,9 +49,14 @@ def tutorial():
     assert base.depth > depth + 5 * MM
     assert do.measure(part)[1] == 1
     thickened = base.depth
+    yield from do.key("Z", ctrl=True)
+    assert do.active().free2cad.operations[0].depth == depth
+    yield from do.key("Z", ctrl=True, shift=True)
+    part = do.active()
+    base = part.free2cad.operations[0]
     yield from do.shot("4-depth")
 
-    yield from do.orbit(-70, 20)
+    yield from do.orbit(35, 20)
     yield from do.press("Keep Drawing")
     centre = np.array([-14 * MM, part.location.y - base.height / 2, thickened / 2])
     yield from do.draw(*do.cylinder(centre, (0, base.height, 0), 5 * MM))
@@ -80,9 +85,10 @@ def drawing_aids():
     pencil.free2cad_sketch.snap = True
     yield from do.draw(*do.box(np.array([-29, -21, 0]) * MM, np.array([31, 19, 10.5]) * MM))
     yield from do.draw(np.array([(-20, -45, 0), (20, -45, 0)]) * MM)
-    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in (-48, -45, -42)], ctrl=True)
+    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)], ctrl=True)
     yield from do.preview()
-    assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14
+    yield from do.shot("erased")
+    assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14, len(do.strokes(pencil))
     with do.here():
         bpy.ops.wm.tool_set_by_id(name="builtin.circle")
     corner = do.on_screen(np.array([0, 0, 10]) * MM) + np.array([-52, -30])
