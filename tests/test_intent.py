@@ -57,7 +57,7 @@ def test_a_notch_goes_with_its_edge_and_keeps_its_size(loop):
     removed = 24 - build(Program(tuple(operations))).volume()
     program = edited(operations, 0, width=10)
     assert 40 - build(program).volume() == pytest.approx(removed)
-    assert box_of(program.operations[1]) == pytest.approx(box_of(operations[1]) + [2, 0, 0])
+    assert box_of(program.operations[1]) == pytest.approx(box_of(operations[1]) + np.array([2, 0, 0]))
 
 
 def test_a_slot_from_side_to_side_stretches_and_stays_a_rectangle():

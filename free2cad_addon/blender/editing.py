@@ -158,7 +158,7 @@ def add_primitive(part: bpy.types.Object, shape: str, mode: Mode, side: np.ndarr
 
 
 def is_just_its_program(part: bpy.types.Object, modifiers: int | None = None) -> bool:
-    """Whether nothing of the user's shapes the part: no mesh, no hand edit, and none of the first modifiers."""
+    """Whether nothing of the user's shapes it: no mesh, no hand edit, and none of the first modifiers."""
     ours = set(tools.slots(part))
     theirs = (each for slot, each in enumerate(part.modifiers[:modifiers]) if slot not in ours)
     return not (part.free2cad.on_mesh or stack.edited_by_hand(part) or any(m.show_viewport for m in theirs))

@@ -88,7 +88,7 @@ def import_file(context: bpy.types.Context, path: Path) -> None:
         if not content.operations and content.base is None:
             raise Free2CADError("The program has no operations.")
         program = _transformed(content, _scaling(1 / metres))
-        made = stack.create(context.collection, program, np.array(context.scene.cursor.matrix))
+        made = stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
     else:
         made = _import_sketch(context, content, metres)
     made.name = path.stem
@@ -107,7 +107,7 @@ def _import_sketch(context: bpy.types.Context, sketch: Sketch, metres: float) ->
     elif camera.eye is not None and camera.eye @ camera.back <= 0:  # the origin is behind the eye
         through = camera.eye - camera.back
     view = View(camera.matrix, sketch.size).of(_scaling(metres))
-    pencil = strokes.new_pencil(context, "Sketch", pen.INK)
+    pencil = strokes.new_pencil(context, "Sketch", pen.ink(context))
     pencil.free2cad_sketch.imported = sketch.camera is None
     pressures = [np.ones(len(line)) for line in lines]
     size = _lay_down(pencil, lines, pressures, view, through / metres, remember=sketch.camera is not None)

@@ -74,7 +74,7 @@ def _strokes(context: bpy.types.Context, drawn: list[strokes.Stroke]) -> Iterato
     if not any(stroke.part or stroke.group for stroke in drawn):
         return
     alive, theme = parts.by_uid(context.scene), context.preferences.themes[0].collection_color
-    colors = {(uid, 0): UNEXPLAINED for uid in alive}
+    colors: dict[tuple[int, int], Color] = {(uid, 0): UNEXPLAINED for uid in alive}
     for uid, part in alive.items():
         for index, entry in enumerate(part.free2cad.operations):
             colors[uid, entry.uid] = (*theme[parts.color_number(index) - 1].color, 1.0)

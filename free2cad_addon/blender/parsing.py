@@ -167,7 +167,7 @@ class Job:
             shown = camera.project(corners)
             return float(((page >= shown.min(axis=0)) & (page <= shown.max(axis=0))).all(axis=1).mean())
 
-        boxes: dict[Draft | int, np.ndarray] = {uid: box for uid, box in self.boxes.items()}
+        boxes: dict[Draft | int, np.ndarray] = dict(self.boxes.items())
         for draft in self.drafts:
             boxes.pop(draft.uid, None)
             boxes[draft] = meshes.moved(_box(draft.program), draft.matrix)
@@ -225,7 +225,7 @@ class Job:
 
 
 def _stale_entries(part: bpy.types.Object, strokes: list[Stroke], again: bool) -> set[int]:
-    """The operations to read afresh; a stroke asks for that with a negative number. All stand on the first."""
+    """The operations to read afresh, which strokes ask for by a negative number. All need the first."""
     own = [stroke.operation for stroke in strokes if stroke.part == parts.uid_of(part)]
     uids = [entry.uid for entry in part.free2cad.operations]
     stale = {abs(uid) for uid in own if again or uid < 0}.intersection(uids)
@@ -234,7 +234,7 @@ def _stale_entries(part: bpy.types.Object, strokes: list[Stroke], again: bool) -
 
 def _store(context: bpy.types.Context, draft: Draft, part: bpy.types.Object | None) -> bpy.types.Object:
     if part is None:
-        part = stack.create(context.collection, Program(), draft.matrix)
+        part = stack.create(parts.home(context), Program(), draft.matrix)
     elif not draft.uid:  # parsed again: the object stays, with its name, materials and modifiers
         editing.empty(part)
         part.matrix_world = Matrix(draft.matrix.tolist())

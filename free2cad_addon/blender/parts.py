@@ -97,6 +97,13 @@ def leave_mode(context: bpy.types.Context) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
+def home(context: bpy.types.Context) -> bpy.types.Collection:
+    """Where new objects go: the active collection, unless they would be hidden or locked there."""
+    layer = context.view_layer.active_layer_collection
+    usable = layer.is_visible and layer.collection.is_editable and not layer.collection.hide_render
+    return layer.collection if usable else context.scene.collection
+
+
 def activate(context: bpy.types.Context, *objects: bpy.types.Object) -> None:
     """Select these objects alone, in Object mode, with the first one active."""
     leave_mode(context)
@@ -104,6 +111,8 @@ def activate(context: bpy.types.Context, *objects: bpy.types.Object) -> None:
     for obj in context.view_layer.objects.selected[:]:
         obj.select_set(False)
     for obj in objects:
+        if getattr(context.space_data, "local_view", None) is not None:
+            obj.local_view_set(context.space_data, True)
         obj.select_set(True)
     context.view_layer.objects.active = objects[0]
 
@@ -114,5 +123,5 @@ def metres_per_unit(scene: bpy.types.Scene) -> float:
 
 
 def color_number(index: int) -> int:
-    """Which of the theme's collection colours an operation has. The first, red, is for unexplained strokes."""
+    """Which of the theme's collection colours an operation has. Red is kept for unexplained strokes."""
     return (5, 4, 2, 6, 3, 7, 8)[index % 7]

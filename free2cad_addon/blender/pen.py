@@ -13,15 +13,27 @@ from ..sketch.polyline import diagonal, unit
 from . import meshes, parts, stack, strokes, views
 
 ISOMETRIC = axes_for(np.array([1.0, -1.0, 1.0]) / math.sqrt(3))
-INK = (0.9, 0.9, 0.9)
 PEN = "free2cad_pen"  # marks our brush, whatever it is called
 PEN_WIDTH = 3  # pixels
 STEPS = 12  # of the grid, to the working size
 MARGIN = 1.9  # the view's shorter side, in working sizes
 
 
+def ink(context: bpy.types.Context) -> tuple[float, ...]:
+    """White, or black on a pale background such as the 2D Animation template's."""
+    background = context.preferences.themes[0].view_3d.space.gradients.high_gradient
+    for viewport in views.viewports(context)[:1]:
+        shading, world = viewport.area.spaces.active.shading, context.scene.world
+        shows_world = {"MATERIAL": shading.use_scene_world, "RENDERED": shading.use_scene_world_render}
+        if world is not None and shows_world.get(shading.type, shading.background_type == "WORLD"):
+            background = world.color
+        elif shading.background_type == "VIEWPORT":
+            background = shading.background_color
+    return (0.01,) * 3 if background.v > 0.5 else (1.0,) * 3
+
+
 def new_sketch(context: bpy.types.Context, size: float, matrix: Matrix) -> bpy.types.Object:
-    pencil = strokes.new_pencil(context, "Sketch", INK)
+    pencil = strokes.new_pencil(context, "Sketch", ink(context))
     pencil.matrix_world = matrix
     settings = pencil.free2cad_sketch
     settings.guided, settings.preview, settings.step = True, True, float(f"{size / STEPS:.1g}")
@@ -88,7 +100,7 @@ def hold_brush(context: bpy.types.Context) -> bool:
     for viewport in views.viewports(context)[:1]:
         with context.temp_override(**viewport._asdict()):
             try:
-                # First, as Blender 4.5 crashes if it activates a brush with no tool, as it has without a window.
+                # First, since Blender 4.5 crashes if it activates a brush while no tool is active.
                 if "FINISHED" not in bpy.ops.wm.tool_set_by_id(name="builtin.brush"):
                     return False
                 bpy.ops.brush.asset_activate(
@@ -113,7 +125,8 @@ def _brush() -> bpy.types.Brush:
         settings.pen_strength, settings.use_pressure, settings.use_strength_pressure = 1.0, False, False
         settings.use_settings_postprocess, settings.active_smooth_factor = False, 0.0  # corners stay sharp
         settings.hardness, settings.aspect = 1.0, (1.0, 1.0)  # a brush made from Python starts with all zeros
-        settings.eraser_mode, settings.eraser_strength_factor = "HARD", 100.0
+        settings.eraser_mode = "HARD"
+        settings.eraser_strength_factor = settings.eraser_thickness_factor = 100.0
         if "stroke_type" in settings.bl_rna.properties:  # in later 5.x
             settings.stroke_type = "STROKE"
         brush.asset_mark()
@@ -124,8 +137,8 @@ def hide_startup_cube(context: bpy.types.Context) -> bool:
     """Hide Blender's own cube, known by its shape since its name is translated. Nothing is deleted."""
     for obj in context.view_layer.objects:
         plain = obj.type == "MESH" and len(obj.data.vertices) == 8 and not obj.modifiers and obj.visible_get()
-        if plain and obj.matrix_world == Matrix() and not parts.uid_of(obj):
-            if (abs(meshes.positions(obj.data)) == 1).all():
-                obj.hide_set(True)
-                return True
+        untouched = plain and obj.matrix_world == Matrix() and not parts.uid_of(obj)
+        if untouched and (abs(meshes.positions(obj.data)) == 1).all():
+            obj.hide_set(True)
+            return True
     return False

@@ -61,7 +61,7 @@ def _dimension(name: str) -> dict[str, Any]:
         from .editing import value_of
 
         value = value_of(*locate(self)) or 0
-        return int(value) if name == "sides" else value
+        return int(value) if name == "sides" else round(value, 12) + 0.0  # never "-0"
 
     def put(self: Any, value: float) -> None:
         _edit(self, lambda editing: editing.set_value(*locate(self), value))
@@ -219,7 +219,7 @@ class Preferences(bpy.types.AddonPreferences):
     )
     remember_views: BoolProperty(
         name="Remember Views in Any Drawing",
-        description="Store each new stroke's view in any Grease Pencil object, not only in Free2CAD's sketches",
+        description="Store each new stroke's view in annotations and any Grease Pencil, not only in sketches",
         default=True,
     )
 

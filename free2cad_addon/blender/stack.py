@@ -247,7 +247,7 @@ def store_readings(entry: bpy.types.PropertyGroup, readings: Sequence[Operation]
 
 
 def readings_of(entry: bpy.types.PropertyGroup) -> list[Operation]:
-    """What the parser chose, then its runners-up, moved to suit the edits made to earlier operations since."""
+    """What the parser chose, then its runners-up, moved to suit edits to the earlier operations."""
     earlier = entry.id_data.free2cad.operations[: parts.index_of(entry)]
     then = Program(tuple(decode(each.basis or each.data) for each in earlier))
     now = Program(tuple(decode(each.data) for each in earlier))

@@ -263,7 +263,7 @@ def new_pencil(context: bpy.types.Context, name: str, color: tuple[float, ...]) 
     pencil.data.materials.append(ink)
     pencil.show_in_front, pencil.use_grease_pencil_lights = True, False
     new_layer(pencil, context.scene)
-    context.collection.objects.link(pencil)
+    parts.home(context).objects.link(pencil)
     return pencil
 
 

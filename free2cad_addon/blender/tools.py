@@ -41,7 +41,7 @@ def is_broken(part: bpy.types.Object) -> bool:
 
 
 def is_inside_out(part: bpy.types.Object) -> bool:
-    """Applying a negative scale leaves the tools with a mirroring matrix, which the Manifold solver misreads."""
+    """Applying a negative scale gives the tools a mirroring matrix, which the Manifold solver misreads."""
     first = next((entry.tool for entry in part.free2cad.operations if entry.tool is not None), None)
     return (
         first is not None
@@ -51,7 +51,7 @@ def is_inside_out(part: bpy.types.Object) -> bool:
 
 
 def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
-    """A Bevel straight after the booleans. The tools' overlap can leave tiny edges, which clamp it to nothing."""
+    """A Bevel straight after the booleans, whose overlap can leave tiny edges that clamp it to nothing."""
     after = part.modifiers[max(slots(part), default=first_slot(part) - 1) + 1 :]
     return after[0] if after and after[0].type == "BEVEL" else None
 
@@ -108,7 +108,8 @@ def release(entry: bpy.types.PropertyGroup) -> None:
 
 def tidy() -> None:
     """Give each duplicated part its own tools, and remove the tools of deleted parts."""
-    seen, held, strays = set(), set(), []
+    held: set[bpy.types.Object] = set()
+    seen, strays = set(), []
     known = [obj for obj in bpy.data.objects if (TOOL in obj or parts.uid_of(obj)) and not obj.library]
     for obj in sorted(known, key=lambda each: each.session_uid):  # an original before its copies
         if TOOL in obj:

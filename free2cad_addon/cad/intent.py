@@ -256,7 +256,7 @@ def _frame(plane: Plane) -> np.ndarray:
 
 
 def _motion(old: Operation, new: Operation, tolerance: float) -> np.ndarray:
-    """How an operation carries what stands on it: with its plane, and with its loop unless that was resized."""
+    """How an operation carries what stands on it: with its plane, and with its loop unless resized."""
     before, after, within = old.profile.outer.corners(), new.profile.outer.corners(), np.eye(4)
     if before.shape == after.shape:
         a, b = before - before.mean(axis=0), after - after.mean(axis=0)

@@ -18,7 +18,7 @@ def registered():
 
 @pytest.fixture(autouse=True)
 def empty_file(registered):
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, app_template="")
 
 
 @pytest.fixture

@@ -34,6 +34,16 @@ def test_new_sketch_from_the_start_up_file(size):
     )
 
 
+def test_new_sketch_in_the_2d_animation_template_and_a_hidden_collection():
+    bpy.ops.wm.read_homefile(app_template="2D_Animation", use_factory_startup=True)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.active_layer_collection.hide_viewport = True
+    bpy.ops.free2cad.new_sketch()
+    assert (active().mode, active().visible_get()) == ("PAINT_GREASE_PENCIL", True)
+    assert active().data.materials[0].grease_pencil.color[0] < 0.1
+    assert bpy.context.scene.tool_settings.gpencil_sculpt.lock_axis == "VIEW"
+
+
 def test_a_cube_that_the_user_has_touched_stays():
     bpy.ops.mesh.primitive_cube_add(location=(0, 0, 1))
     cube = active()
@@ -109,7 +119,7 @@ def test_draw_on_face_turns_to_the_face_in_the_parts_own_axes(part):
     bpy.context.view_layer.update()
     axes = np.array(part.matrix_world)[:3, :3].T
     bpy.ops.free2cad.draw_on_face(normal=axes[0])
-    assert np.array(region_data().view_rotation.to_matrix()).T == pytest.approx(axes[[1, 2, 0]], abs=1e-5)
+    assert pytest.approx(axes[[1, 2, 0]], abs=1e-5) == np.array(region_data().view_rotation.to_matrix()).T
     assert parts.targets_of(active()) == [parts.uid_of(part)]
     assert bpy.context.mode == "PAINT_GREASE_PENCIL"
 
@@ -150,4 +160,4 @@ def test_the_active_operation_is_outlined_and_has_an_arrow(part):
     points = shown(overlay.ACTIVE_EDGES)[0].points.reshape(-1, 3)
     assert np.ptp(points, axis=0) == pytest.approx([0.012, 0.012, 0.01], abs=1e-6)
     arrow = np.array(viewport.arrow_matrix(part))
-    assert arrow[:3, 2:].T == pytest.approx(np.array([(0, 0, -1), (0.014, -0.002, 0.01)]), abs=1e-6)
+    assert pytest.approx(np.array([(0, 0, -1), (0.014, -0.002, 0.01)]), abs=1e-6) == arrow[:3, 2:].T

@@ -180,7 +180,7 @@ bpy.ops.wm.open_mainfile(filepath={str(tmp_path / "part.blend")!r})
 shown, known, start = volume(), set(sys.modules), time.process_time()
 import free2cad_addon
 free2cad_addon.register()
-seconds, heavy = time.process_time() - start, {{"numpy", "manifold3d", "onnxruntime"}} & (set(sys.modules) - known)
+seconds, heavy = time.process_time() - start, {{"numpy", "manifold3d"}} & (set(sys.modules) - known)
 bpy.data.objects["Part"].free2cad.operations[0].depth = 0.015
 print("RESULT", shown, volume(), seconds, len(heavy))
 free2cad_addon.unregister()

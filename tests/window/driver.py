@@ -102,6 +102,7 @@ def fresh_file():
     with here():
         bpy.ops.wm.read_homefile(use_factory_startup=True)
     yield
+    bpy.context.preferences.view.language = "en_US"
     area().spaces.active.show_region_ui = True
     yield from key("ESC")
     region("UI").active_panel_category = "Free2CAD"

@@ -1,4 +1,4 @@
-"""Three real jobs: a wall bracket to given dimensions, an enclosure with openings, and a prop with a bevel."""
+"""Three real jobs: a bracket to given dimensions, an enclosure with openings, and a prop with a bevel."""
 
 import math
 
@@ -50,9 +50,16 @@ def bracket():
     wanted = (97 * 3 * 30 - 2 * math.pi * 2.1**2 * 3) * MM**3
     assert np.allclose(part.dimensions, mm(60, 30, 40), atol=0.01 * MM), part.dimensions
     assert do.measure(part)[1] == 2
+    part.name, path = "bracket", do.OUT / "bracket.step"
+    path.unlink(missing_ok=True)
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with do.here():
-        bpy.ops.free2cad.export_part(filepath=str(do.OUT / "bracket.step"))
-    mesh = do.module("formats.read").read_mesh(do.OUT / "bracket.step")
+        bpy.ops.free2cad.export_part("INVOKE_DEFAULT", format="STEP", filepath=str(path))
+    yield from do.shot("bracket-export", park=False)
+    for value in ("PRESS", "RELEASE"):
+        do.window().event_simulate(type="RET", value=value, x=700, y=400)
+    yield from do.wait(3)
+    mesh = do.module("formats.read").read_mesh(path)
     do.near(do.module("cad.solid").from_mesh(mesh).volume(), wanted, 1e-3)
 
 

@@ -2,7 +2,7 @@
 
     python tests/window/run.py walkthrough dist/free2cad-*-py313.zip OUT -- blender
 
-Screenshots and saved files go to OUT. This needs ImageMagick's `import`, and `xvfb-run` if there is no display.
+Screenshots and saved files go to OUT. This needs ImageMagick, and `xvfb-run` if there is no display.
 """
 
 import argparse
@@ -51,13 +51,16 @@ def main():
         "1400",
         "900",
     ]
-    with subprocess.Popen([*command, "--python-expr", start], cwd=out) as blender:
+    command, log = [*command, "--python-expr", start], out / "blender.log"
+    with log.open("w") as file, subprocess.Popen(command, cwd=out, stdout=file, stderr=file) as blender:
         while blender.poll() is None:
             for request in out.glob("*.request"):  # Blender's own screenshots are black under Xvfb
                 subprocess.run(["import", "-window", "root", request.with_suffix(".png")], check=True)
                 request.unlink()
             time.sleep(0.2)
-    return 0 if blender.returncode == 0 and (out / "passed").exists() else 1
+    print(text := log.read_text())
+    # Blender only prints an error in a panel, a handler or an overlay, and carries on.
+    return 0 if blender.returncode == 0 and (out / "passed").exists() and "Traceback" not in text else 1
 
 
 if __name__ == "__main__":

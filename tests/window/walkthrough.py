@@ -86,6 +86,12 @@ def drawing_aids():
     yield from do.draw(*do.box(np.array([-29, -21, 0]) * MM, np.array([31, 19, 10.5]) * MM))
     yield from do.draw(np.array([(-20, -45, 0), (20, -45, 0)]) * MM)
     yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)], ctrl=True)
+    print("CTRL", len(do.strokes(pencil)), flush=True)
+    with do.here():
+        bpy.ops.wm.tool_set_by_id(name="builtin_brush.Erase")
+    yield from do.wait(3)
+    print("BRUSH", bpy.context.scene.tool_settings.gpencil_paint.brush, flush=True)
+    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)])
     yield from do.preview()
     yield from do.shot("erased")
     assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14, len(do.strokes(pencil))
@@ -118,10 +124,46 @@ def drawing_aids():
         bpy.ops.wm.tool_set_by_id(name="builtin.annotate")
     yield from do.draw(*do.cylinder(np.array([-20, 0, 10]) * MM, (0, 0, 16 * MM), 6 * MM))
     yield from do.orbit(40, 10)
+    with do.here():
+        bpy.ops.wm.save_as_mainfile(filepath=str(do.OUT / "annotations.blend"), compress=True)
     yield from do.parse()
     do.near(part.dimensions.z, 26 * MM, 0.05)
     yield from do.shot("annotations")
-    view.language = "en_US"
 
 
-STEPS = [tutorial, drawing_aids]
+def every_screen():
+    """The redo panel, Shift+D and Delete from the keyboard, and each menu and closed panel."""
+    yield from do.press("New Sketch")
+    yield from do.wait(6)
+    with do.here():
+        bpy.context.window_manager.operators[-1].size = 6
+        bpy.ops.ed.undo_redo()
+    yield from do.wait(6)
+    assert (do.active().free2cad_sketch.step, len(bpy.data.objects)) == (0.5, 4)
+    yield from do.draw(*do.box((-3, -2, 0), (3, 2, 1.2)), *do.cylinder((1.5, 0, 1.2), (0, 0, -1.2), 0.7))
+    yield from do.parse()
+    with do.here():
+        bpy.context.window_manager.operators[-1].regularise = False
+        bpy.ops.ed.undo_redo()
+    yield from do.wait()
+    volume, holes = do.measure(do.active())
+    assert (holes, len(bpy.data.objects), bpy.context.mode) == (1, 6, "OBJECT")
+
+    yield from do.key("D", shift=True)
+    yield from do.click((300, 160))
+    do.near(do.measure(do.active())[0], volume, 1e-4)
+    assert len(bpy.data.objects) == 8
+    yield from do.key("DEL")
+    assert len(bpy.data.objects) == 6
+    do.window().view_layer.objects.active = bpy.data.objects["Part"]
+    for kind in do.module("blender.panels").CLASSES:
+        if issubclass(kind, bpy.types.Menu) or "DEFAULT_CLOSED" in getattr(kind, "bl_options", ()):
+            with do.here():
+                (bpy.ops.wm.call_menu if issubclass(kind, bpy.types.Menu) else bpy.ops.wm.call_panel)(
+                    name=kind.__name__
+                )
+            yield from do.shot(kind.__name__, park=False)
+            yield from do.key("ESC")
+
+
+STEPS = [tutorial, drawing_aids, every_screen]

@@ -51,10 +51,7 @@ class FREE2CAD_OT_new_sketch(Action):
         from .. import pen
 
         scale, units = parts.metres_per_unit(context.scene), context.scene.unit_settings
-        if (
-            not self.properties.is_property_set("size", ghost=True)
-            and self.size == self.rna_type.properties["size"].default
-        ):
+        if not self.properties.is_property_set("size"):
             self.size = USUAL_SIZE / scale
         parts.leave_mode(context)
         if self.hide_cube and pen.hide_startup_cube(context):
@@ -81,7 +78,7 @@ def _drawn_on(context: bpy.types.Context) -> bpy.types.Object | None:
 class _OnPart(Action):
     hide_parsed: BoolProperty(
         name="Hide Parsed Strokes",
-        description="Hide the sketch's layers that are already parsed, which only get in the way from a new view",
+        description="Hide the sketch's layers that are already parsed, which clutter a new view",
         default=True,
     )
 
@@ -114,7 +111,7 @@ class FREE2CAD_OT_keep_drawing(_OnPart):
 
 
 class FREE2CAD_OT_draw_on_face(_OnPart):
-    """Click a face to turn the view to it, and draw there. Shift-click to see it at an angle, to draw a depth"""
+    """Click a face to turn the view to it and draw there. Shift-click shows it at an angle, for depths"""
 
     bl_idname = "free2cad.draw_on_face"
     bl_label = "Draw on Face"

@@ -61,6 +61,10 @@ class FREE2CAD_OT_parse_sketch(Action):
         options={"SKIP_SAVE"},
     )
 
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str:
+        return "Leave the mesh's Edit mode first" if context.mode == "EDIT_MESH" else ""
+
     def start(self, context: bpy.types.Context) -> None:
         from ..parsing import Job
         from ..strokes import source_for
@@ -73,7 +77,7 @@ class FREE2CAD_OT_parse_sketch(Action):
     def finish(self, context: bpy.types.Context) -> None:
         made = self.job.commit(context, self.strokes)
         context.view_layer.update()
-        if shown := [part for part in made if part.visible_get()]:
+        if shown := [part for part in made if part.name in context.view_layer.objects]:
             parts.activate(context, *shown)
         for notice in self.job.notices():
             self.report({"WARNING"}, notice)

@@ -60,7 +60,7 @@ class FREE2CAD_OT_add_operation(Action):
             size = float(f"{views.distance(context) / 6:.1g}")
             program = Program((editing.primitive(self.shape, "add", Plane(), np.zeros(2), size),))
             parts.activate(
-                context, stack.create(context.collection, program, np.array(context.scene.cursor.matrix))
+                context, stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
             )
         elif reason := parts.why_not_editable(part):
             raise Free2CADError(f"{reason}.")
@@ -130,7 +130,7 @@ class FREE2CAD_OT_move_operation(PartAction):
 
 
 class FREE2CAD_OT_other_reading(PartAction):
-    """Step the active operation to the parser's next reading of its strokes: a pocket for a boss, or another face"""
+    """Step the active operation to the parser's next reading of it: a pocket for a boss, or another face"""
 
     bl_idname = "free2cad.other_reading"
     bl_label = "Other Reading"
@@ -156,7 +156,7 @@ def _show_current(properties: bpy.types.OperatorProperties, context: bpy.types.C
 
 
 class FREE2CAD_OT_set_size(PartAction):
-    """Type one real dimension, and scale the part, its strokes and the view to it. Values that you typed stay"""
+    """Type one real dimension; the part, its strokes and the view scale to it. Typed values stay"""
 
     bl_idname = "free2cad.set_size"
     bl_label = "Set Size"
