@@ -41,6 +41,7 @@ def drawings(count: int) -> list[Any]:
 
 def parse_all(sketches: list[Any], device: str) -> list[Any]:
     """The models, with None for a refusal. Prints the device's row of the table."""
+    f2c.parse(drawings(1)[0].sketch, device=device)  # imports, sessions and shaders are not timed
     models, seconds, cpu_start = [], [], time.process_time()
     for sketch in sketches:
         start = time.perf_counter()

@@ -31,7 +31,8 @@ ODD_WORDS = [str(number).encode() for number in ODD_NUMBERS] + [
 ]
 SVG = b"""<svg xmlns="http://www.w3.org/2000/svg" width="200mm" height="100" viewBox="0 0 200 100">
 <style>.pen {stroke: #102030; stroke-width: 2; fill: none}</style>
-<g class="pen" transform="rotate(10 5 5) matrix(1 0 0.2 1 3 4)"><rect x="1" y="2" width="30" height="20" rx="3"/>
+<g class="pen" transform="rotate(10 5 5) matrix(1 0 0.2 1 3 4)">
+<rect x="1" y="2" width="30" height="20" rx="3"/>
 <path id="p" d="M10 10h20v20C40 40 50 9 60 30s9 9 20 0Q5 5 9 9t3 4A30 20 15 1 0 90 50z"/>
 <use href="#p" x="40"/><circle cx="50" cy="50" r="20"/><polyline points="1,2 30,4 50,60"/></g>
 <path d="M10 80L190 80L190 82L10 82Z"/><path fill-rule="evenodd" d="M9 9H90V70H9ZM11 11H88V68H11Z"/></svg>"""
@@ -93,13 +94,23 @@ def test_sketch_readers(folder, name, data):
         assert all(stroke.shape[1:] == (2,) and np.isfinite(stroke).all() for stroke in sketch.strokes)
 
 
-@pytest.mark.parametrize("name", ["part.stl", "text.stl", "part.obj", "part.step", "program.json"])
-@given(data=st.data())
-def test_mesh_readers(folder, name, data):
+def check_mesh(path):
     with result_or_refusal():
-        mesh = f2c.read_mesh(damaged_copy(data, folder / name))
+        mesh = f2c.read_mesh(path)
         assert len(mesh.triangles)
         assert np.isfinite(mesh.vertices[mesh.triangles]).all()
+
+
+@pytest.mark.parametrize("name", ["part.stl", "text.stl", "part.obj", "program.json"])
+@given(data=st.data())
+def test_mesh_readers(folder, name, data):
+    check_mesh(damaged_copy(data, folder / name))
+
+
+@settings(max_examples=settings().max_examples // 10, phases=[Phase.generate])  # each starts a process
+@given(data=st.data())
+def test_the_step_reader(folder, data):
+    check_mesh(damaged_copy(data, folder / "part.step"))
 
 
 def places(value):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,8 +17,9 @@ from ..errors import Free2CADError
 from ..formats.finished import finished_solid
 from ..formats.read import read, read_mesh
 from ..formats.table import millimetres, table
-from ..formats.write import export, write_sketch
+from ..formats.write import DEFAULT_VIEW, export, write_sketch
 from ..parsing.model import Model
+from ..sketch.camera import Camera
 
 
 @dataclass(frozen=True)
@@ -51,30 +52,25 @@ class Outcome:
 def parse_job(job: Job) -> Outcome:
     options, content = job.options, read(job.source)
     if isinstance(content, Program):
-        program, picture, doubtful, outcome = content, partial(export, content), (), Outcome()
+        model, sketch, how = Model(content, DEFAULT_VIEW), None, ""
     else:
         from ..parsing.parse import parse
 
-        model = parse(
-            content, device=options.device, networks=options.networks, regularise=options.regularise
-        )
-        program, picture, doubtful = model.program, partial(export, model, sketch=content), model.doubtful
-        outcome = Outcome(warnings=_doubts(model))
-        outcome.summary = f"; networks on {model.provider}" if model.provider else "; no networks"
+        model = parse(content, **{name: vars(options)[name] for name in ("device", "networks", "regularise")})
+        sketch, how = content, f"; networks on {model.provider}" if model.provider else "; no networks"
 
-    sides = np.ptp(bounds(finished_solid(program)), axis=0)
+    sides = np.ptp(bounds(finished_solid(model.program)), axis=0)
     if options.size:
         scale = options.size / sides.max()
-        program, sides = _scaled(program, scale), sides * scale
-    count = len(program.operations)
-    outcome.summary = (
-        f"{count} operation{'s' * (count != 1)}, {' x '.join(map(millimetres, sides))} mm{outcome.summary}"
-    )
-    outcome.details = table(program, doubtful)
-    writers = {".png": picture, ".blend": partial(_save_blend, program)}
+        model, sides = _scaled(model, scale), sides * scale
+    count = len(model.operations)
+    summary = f"{count} operation{'s' * (count != 1)}, {' x '.join(map(millimetres, sides))} mm{how}"
+    outcome = Outcome(summary, table(model.program, model.doubtful), warnings=_doubts(model))
     for target in job.targets:
-        others = partial(export, program, operation=options.operation - 1)
-        outcome.write(target, writers.get(target.suffix.lower(), others))
+        if target.suffix.lower() == ".blend":
+            outcome.write(target, partial(_save_blend, model.program))
+        else:
+            outcome.write(target, partial(export, model, operation=options.operation - 1, sketch=sketch))
     return outcome
 
 
@@ -105,13 +101,14 @@ def _doubts(model: Model) -> list[str]:
     return doubts
 
 
-def _scaled(program: Program, scale: float) -> Program:
-    """About the origin, so that the part stays on the ground."""
+def _scaled(model: Model, scale: float) -> Model:
+    """About the origin, so that the part stays on the ground; and the camera with it."""
     from ..cad.intent import transformed
 
-    matrix, base = np.diag([scale, scale, scale, 1.0]), program.base
-    operations = tuple(transformed(operation, matrix) for operation in program.operations)
-    return Program(operations, base and Mesh(base.vertices * scale, base.triangles))
+    matrix, base = np.diag([scale, scale, scale, 1.0]), model.program.base
+    operations = tuple(transformed(operation, matrix) for operation in model.operations)
+    program = Program(operations, base and Mesh(base.vertices * scale, base.triangles))
+    return replace(model, program=program, camera=Camera(model.camera.matrix / matrix.diagonal()))
 
 
 def _save_blend(program: Program, target: Path) -> None:

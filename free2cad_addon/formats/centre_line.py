@@ -12,7 +12,7 @@ from ..errors import Free2CADError
 from ..sketch.polyline import diagonal, length, resample
 
 WIDEST_PEN = 0.05  # of the drawing's diagonal: a wider fill is a background or shading
-MOST_SAMPLES = 800  # around one outline
+MOST_SAMPLES = 400  # around one outline
 
 
 def centre_lines(rings: list[np.ndarray], drawing_size: float) -> list[np.ndarray]:
@@ -56,22 +56,33 @@ def _fold(ring: np.ndarray, width: float) -> np.ndarray:
     # Bends make one side longer, so that guess is rough; but a zip from near one tip ends on the other.
     _, tip = _zip(around, tip)
     middle, _ = _zip(around, tip)
+    middle = _without_cap(_without_cap(middle[::2], width)[::-1], width)  # [::2]: the sides take turns
     return np.column_stack([middle.real, middle.imag])
 
 
 def _zip(around: np.ndarray, tip: int) -> tuple[np.ndarray, int]:
-    points = np.roll(around, -tip).tolist()
-    left, right = 0, len(points)
-    points.append(points[0])
+    """Two walkers leave the tip, one each way, and meet again. Of all the orders in which they might step,
+    find the one that keeps them closest. Returns the points between them, and where they meet."""
+    count = len(around)
+    ring = np.append(np.roll(around, -tip), around[tip])
+    # costs[steps, 1 + k]: the least summed distance after so many steps, k of them by the first walker
+    costs = np.full((count + 1, count + 2), np.inf)
+    costs[0, 1] = 0
+    for steps in range(1, count + 1):
+        before = np.minimum(costs[steps - 1, : steps + 1], costs[steps - 1, 1 : steps + 2])
+        costs[steps, 1 : steps + 2] = before + abs(ring[: steps + 1] - ring[count - steps :])
+    first = meeting = int(costs[count].argmin()) - 1
     middle = []
-    while left < right:
-        middle.append((points[left] + points[right]) / 2)
-        if abs(points[left + 1] - points[right]) < abs(points[left] - points[right - 1]):
-            left += 1
-        else:
-            right -= 1
-    # Every other step, since the sides take turns; and not the round caps, which lie beyond the pen's path.
-    return np.array(middle[2:-1:2] or middle), (tip + left) % len(around)
+    for steps in range(count, 0, -1):
+        middle.append((ring[first] + ring[count - steps + first]) / 2)
+        first -= int(costs[steps - 1, first] < costs[steps - 1, first + 1])
+    return np.array(middle), (tip + meeting) % count
+
+
+def _without_cap(middle: np.ndarray, width: float) -> np.ndarray:
+    """The round cap at the start, which some pens wind more than once, as one point."""
+    beyond = int((abs(middle - middle[0]) > 1.2 * width).argmax())
+    return np.append(middle[:beyond].mean(), middle[beyond:]) if 0 < beyond < len(middle) else middle
 
 
 def _between(outer: np.ndarray, inner: np.ndarray, width: float) -> np.ndarray:

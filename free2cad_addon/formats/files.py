@@ -8,9 +8,8 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from ..errors import Free2CADError
@@ -29,12 +28,9 @@ def ending_of(path: str | os.PathLike[str], endings: Sequence[str], verb: str) -
     return ending
 
 
-def step_module() -> ModuleType:
-    """OpenCascade is an extra, and takes most of a second to load."""
-    try:
-        return import_module(".step", __package__)
-    except ImportError as error:
-        raise Free2CADError(f"STEP needs OpenCascade ({error}). Install Free2CAD's [step] extra.") from error
+def need_opencascade() -> None:
+    if find_spec("OCP") is None:
+        raise Free2CADError("STEP needs OpenCascade. Install Free2CAD with its [step] extra.")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -1,12 +1,17 @@
-"""STL and OBJ in, in the file's own units.
+"""STEP, STL and OBJ in, in millimetres and not yet welded.
 
-Not through trimesh: it fans concave faces into overlapping triangles, which would be drawn as edges, and
+STL and OBJ are not read by trimesh: it fans concave faces into overlapping triangles, which would be drawn as edges, and
 it misplaces relative indices in an OBJ of several objects. Blender and CAD programs write both.
 """
 
 from __future__ import annotations
 
+import os
 import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 from manifold3d import ManifoldError, triangulate
@@ -14,9 +19,39 @@ from manifold3d import ManifoldError, triangulate
 from ..cad.program import Mesh, axes_for
 from ..errors import Free2CADError
 from ..sketch.polyline import unit
+from .files import need_opencascade
 from .mesh_writers import STL_FACET
 
 MAX_FACE_CORNERS = 10_000
+STEP_SECONDS = 60  # and as many again for each megabyte, before the reading counts as hung
+
+
+def read_step(data: bytes) -> Mesh:
+    """In a child process, because OpenCascade crashes or hangs on some damaged files."""
+    if b"ISO-10303-21" not in data[:4096]:
+        raise Free2CADError("This is not a STEP file: it does not begin with ISO-10303-21.")
+    if b"END-ISO-10303-21" not in data:
+        raise Free2CADError("The STEP file is cut short: it does not end with END-ISO-10303-21.")
+    need_opencascade()
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "mesh.npz")
+        try:
+            subprocess.run(
+                [sys.executable, "-P", Path(__file__).with_name("step_mesher.py"), output],
+                input=data,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # where Blender put the wheels
+                timeout=STEP_SECONDS * (1 + len(data) / 1e6),
+                capture_output=True,
+                check=True,
+            )
+        except subprocess.SubprocessError as error:
+            if loading := re.search(rb"ImportError: (.*)", getattr(error, "stderr", None) or b""):
+                raise Free2CADError(
+                    f"OpenCascade cannot load: {loading[1].decode(errors='replace')}"
+                ) from error
+            raise Free2CADError("The STEP file is damaged, or cannot be meshed. Export it again.") from error
+        with np.load(output) as arrays:
+            return Mesh(**arrays)
 
 
 def read_stl(data: bytes) -> Mesh:

@@ -12,7 +12,7 @@ from ..cad.solid import to_mesh
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal
 from ..sketch.sketch import MAX_COORDINATE, Sketch
-from .files import MILLIMETRES, ending_of, read_bytes, read_json, step_module
+from .files import MILLIMETRES, ending_of, read_bytes, read_json
 from .finished import finished_solid
 from .program_json import program_from_dict
 
@@ -51,13 +51,13 @@ def read_program(path: str | PathLike[str]) -> Program:
 def read_mesh(path: str | PathLike[str]) -> Mesh:
     """A part from STEP, STL, OBJ or a program's JSON: welded, in metres, where its file puts it."""
     from ..drawing.surface import WELD, welded
-    from .mesh_readers import read_obj, read_stl
+    from .mesh_readers import read_obj, read_step, read_stl
 
     ending = ending_of(path, MESH_ENDINGS, "read")
     if ending == ".json":
         return to_mesh(finished_solid(read_program(path)))
     data = read_bytes(Path(path), MAX_MESH_BYTES)
-    reader = {".stl": read_stl, ".obj": read_obj}.get(ending) or step_module().read_step
+    reader = {".stl": read_stl, ".obj": read_obj}.get(ending, read_step)
     with np.errstate(all="ignore"):  # NaN is refused just below
         mesh = reader(data)
     if not (abs(mesh.vertices) <= MAX_COORDINATE).all():

@@ -27,9 +27,8 @@ COLUMN = PANEL // 2
 GREY: Colour = (165, 165, 165)  # strokes that no operation explains, and the user's own mesh
 
 
-def report(program: Program, camera: Camera | None = None, sketch: Sketch | None = None) -> bytes:
+def report(program: Program, camera: Camera, sketch: Sketch | None) -> bytes:
     mesh, owners = triangles_of(finished_solid(program))
-    camera = camera or Camera.orbit(-1.0, 0.5, np.zeros(3), 1.0, np.zeros(2))
     strokes = () if sketch is None else sketch.strokes
     colours = [_colour(index) for index in range(len(program.operations))]
     legend = [

@@ -1,45 +1,35 @@
-"""STEP through OpenCascade: a program out as true planes and cylinders, and any part in as a mesh."""
+"""STEP out, through OpenCascade: one solid of true planes and cylinders."""
 
 from __future__ import annotations
 
 import io
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
-from OCP.Bnd import Bnd_Box
-from OCP.BRep import BRep_Tool
 from OCP.BRepAlgoAPI import BRepAlgoAPI_Cut, BRepAlgoAPI_Fuse
-from OCP.BRepBndLib import BRepBndLib
 from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeEdge, BRepBuilderAPI_MakeFace, BRepBuilderAPI_MakeWire
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepGProp import BRepGProp
-from OCP.BRepMesh import BRepMesh_IncrementalMesh
 from OCP.BRepPrimAPI import BRepPrimAPI_MakePrism
 from OCP.collections import List_TopoDS_Shape
 from OCP.GC import GC_MakeArcOfCircle
 from OCP.gp import gp_Ax2, gp_Circ, gp_Dir, gp_Pln, gp_Pnt, gp_Vec
 from OCP.GProp import GProp_GProps
-from OCP.IFSelect import IFSelect_RetDone
 from OCP.Message import Message
 from OCP.ShapeFix import ShapeFix_Shape
 from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
-from OCP.STEPControl import STEPControl_AsIs, STEPControl_Reader, STEPControl_Writer
-from OCP.TopAbs import TopAbs_FACE, TopAbs_REVERSED, TopAbs_ShapeEnum
-from OCP.TopExp import TopExp_Explorer
-from OCP.TopLoc import TopLoc_Location
+from OCP.STEPControl import STEPControl_AsIs, STEPControl_Writer
 from OCP.TopoDS import TopoDS, TopoDS_Shape, TopoDS_Wire
 
 from ..cad.profile import Circle, Loop, flatten, signed_area
-from ..cad.program import Mesh, Operation, Plane, Program
+from ..cad.program import Operation, Plane, Program
 from ..cad.solid import PRECISION, bounds
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal
 from .files import MILLIMETRES
 from .finished import cad_operations, edges_of, finished_solid
 
-FACET_ANGLE = math.radians(18)  # OpenCascade's facets turn by half of this, too little to draw as creases
-FACET_GAP = 1e-3  # of the diagonal
 SAME_VOLUME = 0.01
 
 Message.DefaultMessenger_s().ChangePrinters().Clear()  # OpenCascade would print statistics on stdout
@@ -125,39 +115,3 @@ def _volume(shape: TopoDS_Shape) -> float:
     properties = GProp_GProps()
     BRepGProp.VolumeProperties_s(shape, properties)
     return float(properties.Mass())
-
-
-def read_step(data: bytes) -> Mesh:
-    """In millimetres, whatever unit the file states. Each face has its own vertices."""
-    if b"ISO-10303-21" not in data[:4096]:
-        raise Free2CADError("This is not a STEP file: it does not begin with ISO-10303-21.")
-    if b"END-ISO-10303-21" not in data:
-        raise Free2CADError("The STEP file is cut short: it does not end with END-ISO-10303-21.")
-    reader = STEPControl_Reader()
-    if reader.ReadStream("part", io.BytesIO(data)) != IFSelect_RetDone:
-        raise Free2CADError("The STEP file is damaged. Export it again.")
-    if not reader.TransferRoots():
-        raise Free2CADError("The STEP file holds no faces.")
-    shape, box = reader.OneShape(), Bnd_Box()
-    BRepBndLib.Add_s(shape, box)
-    BRepMesh_IncrementalMesh(shape, FACET_GAP * math.sqrt(box.SquareExtent()) or 1.0, False, FACET_ANGLE)
-    vertices: list[tuple[float, float, float]] = []
-    triangles = [np.zeros((0, 3), np.intp)]
-    for face in parts_of(shape, TopAbs_FACE):
-        location = TopLoc_Location()
-        facets = BRep_Tool.Triangulation_s(TopoDS.Face(face), location)
-        if facets is None:
-            continue
-        corners = np.array([facets.Triangle(i + 1).Get() for i in range(facets.NbTriangles())], np.intp)
-        corners = corners.reshape(-1, 3) + len(vertices) - 1
-        triangles.append(corners[:, ::-1] if face.Orientation() == TopAbs_REVERSED else corners)
-        placed = location.Transformation()
-        vertices += [facets.Node(i + 1).Transformed(placed).Coord() for i in range(facets.NbNodes())]
-    return Mesh(np.reshape(vertices, (-1, 3)), np.concatenate(triangles))
-
-
-def parts_of(shape: TopoDS_Shape, kind: TopAbs_ShapeEnum) -> Iterator[TopoDS_Shape]:
-    explorer = TopExp_Explorer(shape, kind)
-    while explorer.More():
-        yield explorer.Current()
-        explorer.Next()

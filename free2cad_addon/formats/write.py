@@ -9,11 +9,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..cad.program import Program
 from ..errors import Free2CADError
 from ..parsing.model import Model
+from ..sketch.camera import Camera
 from ..sketch.sketch import Sketch
-from .files import ending_of, step_module, write_bytes
+from .files import ending_of, need_opencascade, write_bytes
 
 if TYPE_CHECKING:
     from ..drawing.draw import Drawing
@@ -32,6 +35,7 @@ _WRITERS = {
 PROGRAM_FORMATS = {ending: name for ending, (name, _, _) in _WRITERS.items()}
 PART_ENDINGS = (*PROGRAM_FORMATS, ".stp", ".png")
 DRAWING_ENDINGS = (".svg", ".png", ".json")
+DEFAULT_VIEW = Camera.orbit(-1.0, 0.5, np.zeros(3), 1.0, np.zeros(2))  # for a picture of a bare program
 
 
 def export(
@@ -48,11 +52,12 @@ def export(
     program = part.program if isinstance(part, Model) else part
     ending = ending_of(path, PART_ENDINGS, "write")
     if ending in (".step", ".stp"):
-        data = step_module().step(program)
+        need_opencascade()
+        data = _writer(".step")(program)
     elif ending == ".png":
         from .report import report
 
-        data = report(program, part.camera if isinstance(part, Model) else None, sketch)
+        data = report(program, part.camera if isinstance(part, Model) else DEFAULT_VIEW, sketch)
     elif ending == ".dxf":
         index, count = operation or 0, len(program.operations)
         if not 0 <= index < count:

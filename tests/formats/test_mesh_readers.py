@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 import trimesh
 
 import free2cad_addon as f2c
 from free2cad_addon.cad.solid import from_mesh
+from free2cad_addon.formats import mesh_readers
 
 
 @pytest.fixture
@@ -80,6 +83,7 @@ def test_obj_with_concave_faces_and_relative_indices(outline, area, tmp_path):
     ("ending", "change", "message"),
     [
         (".step", lambda data: data[:3000], "cut short"),
+        (".step", lambda data: re.sub(rb"#\d+ = VERTEX_POINT.*", b"", data, count=1), "damaged"),
         (".step", lambda data: b"hello", "not a STEP file"),
         (".stl", lambda data: data[:3000], "cut short"),
         (".stl", lambda data: ascii_stl(data)[:3000], "cut short"),
@@ -96,3 +100,9 @@ def test_a_damaged_part_is_refused_by_name(saved, ending, change, message, capfd
     with pytest.raises(f2c.Free2CADError, match=message):
         f2c.read_mesh(saved(ending, change))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_step_reading_that_does_not_end_is_stopped(saved, monkeypatch):
+    monkeypatch.setattr(mesh_readers, "STEP_SECONDS", 0)
+    with pytest.raises(f2c.Free2CADError, match="cannot be meshed"):
+        f2c.read_mesh(saved(".step"))
