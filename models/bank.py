@@ -54,4 +54,6 @@ def drawings(shard: int, take: int) -> Iterator[Drawing]:
     rng = np.random.default_rng([TRAINING, shard, take + 1])
     for program, back in programs(shard):
         moved = back + rng.normal(0, 0.07, 3)
+        if rng.random() < 0.04:  # the isometric grid's own view, where unrelated corners line up
+            moved = np.sign(back)
         yield draw_program(rng, program, moved / np.linalg.norm(moved), random_manner(rng))

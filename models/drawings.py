@@ -51,14 +51,27 @@ class Drawing:
 
 def rough_hand(rng: np.random.Generator, looseness: float) -> Hand:
     joins, breaks, overdraws, hooks = rng.uniform([0.1, 0, 0, 0], [0.6, 0.2, 0.3, 0.15])
-    return Hand(looseness, joins, breaks, overdraws, hooks, rng.choice([1.0, 1.3, 2.3]))
+    return Hand(
+        looseness,
+        joins,
+        breaks,
+        overdraws,
+        hooks,
+        rng.choice([1.0, 1.3, 2.3]),
+        lopsidedness=rng.uniform(1, 1.6),
+    )
 
 
 def random_manner(rng: np.random.Generator) -> Manner:
     hidden_lines = float(rng.choice([1.0, 0.0, 0.5], p=[0.6, 0.36, 0.04]))
     perspective = bool(rng.random() < 0.35)
     if rng.random() < 0.55:
-        return Manner(Hand(rng.uniform(0.3, 1.1)), hidden_lines, bool(rng.random() < 0.8), perspective)
+        return Manner(
+            Hand(rng.uniform(0.3, 1.1), lopsidedness=rng.uniform(1, 2)),
+            hidden_lines,
+            bool(rng.random() < 0.8),
+            perspective,
+        )
     hand = rough_hand(rng, rng.uniform(0.7, 1.5) if rng.random() < 0.85 else rng.uniform(1.5, 2.8))
     lines = int(rng.integers(1, 5)) if rng.random() < 0.1 else 0
     return Manner(hand, hidden_lines, bool(rng.random() < 0.2), perspective, int(rng.integers(4)), lines)

@@ -33,6 +33,7 @@ def fit(
         optimiser.load_state_dict(moments)
     while done < steps:
         losses = []
+        network.train()
         for index in np.random.default_rng(done).integers(len(batches), size=max(1, steps // CHECKPOINTS)):
             done += 1
             rate = 2e-3 * min(done / 150, 0.01 + math.cos(min(done / steps, 1) * math.pi / 2) ** 1.5)
@@ -56,6 +57,7 @@ def fit(
 
 
 def _evaluate(network: nn.Module, loss: Loss, batches: Sequence[Any]) -> dict[str, float]:
+    network.eval()
     with torch.no_grad():
         results = (loss(network, batch) for batch in batches)
         rows = [{"held_out_loss": value.item(), **figures} for value, figures in results]

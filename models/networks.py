@@ -5,6 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from free2cad_addon.parsing.choices import PLACING_FEATURES, PROPOSAL_FEATURES
 from free2cad_addon.parsing.features import CURVE_FEATURES, DILATIONS, LABELS, POINT_FEATURES
 
 
@@ -85,10 +86,13 @@ class Block(nn.Module):
         )
 
     def forward(self, state: Tensor, bias: Tensor) -> Tensor:
-        mixed = self.mix(self.norm(state)).unflatten(2, (3 * self.heads, self.head_width)).transpose(1, 2)
+        batch = int(state.shape[0])  # a constant in the export: shape arithmetic would stay on the CPU
+        mixed = self.mix(self.norm(state)).reshape(batch, -1, 3 * self.heads, self.head_width).transpose(1, 2)
         query, key, value = mixed.split(self.heads, dim=1)
         attention = (query @ key.transpose(2, 3) * self.head_width**-0.5 + bias).softmax(dim=-1)
-        state = state + self.out((attention @ value).transpose(1, 2).flatten(2))
+        state = state + self.out(
+            (attention @ value).transpose(1, 2).reshape(batch, -1, self.heads * self.head_width)
+        )
         return state + self.feed(state)
 
 
@@ -120,3 +124,21 @@ class Grouper(nn.Module):
         state = self.norm(state)
         together = self.pointer(state) @ state.transpose(1, 2) * self.width**-0.5 + direct.squeeze(1)
         return (together + together.transpose(1, 2)) / 2, self.labels(state)
+
+
+class Ranker(nn.Module):
+    """Gives logits of being a true operation: of a proposal, and of one placing of it on a base face."""
+
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(PROPOSAL_FEATURES + PLACING_FEATURES, width),
+            nn.ReLU(),
+            nn.Dropout(0.1),
+            nn.Linear(width, width),
+            nn.ReLU(),
+            nn.Linear(width, 2),
+        )
+
+    def forward(self, choices: Tensor) -> Tensor:
+        return self.layers(choices)

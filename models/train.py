@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import argparse
 
+import numpy as np
 import torch
 
-from . import train_grouper, train_strokes
+from free2cad_addon.runtime import load
+
+from . import train_grouper, train_ranker, train_strokes
 from .fitting import export, fit, weights_path
-from .networks import Grouper, StrokeNet
+from .networks import Grouper, Ranker, StrokeNet
 
 SHARDS = 32  # of programs; the first is held out
+RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 12)}  # further shards
 
 
 def strokes() -> None:
@@ -32,8 +36,27 @@ def grouper() -> None:
     export(network, {"curves": (held_out[0][0][:1], 1)}, weights_path("grouper"))
 
 
+def ranker() -> None:
+    """On programs that the grouper has not seen, so that its labels are as noisy as in use."""
+    held_out = train_ranker.batches(train_ranker.examples(SHARDS, ranked=False))
+    rows: list[np.ndarray] = []
+    for name, shards in RANKER_ROUNDS.items():
+        rows += [train_ranker.examples(SHARDS + shard, ranked=bool(len(rows) >= 2)) for shard in shards]
+        network = Ranker()
+        fit(
+            name,
+            network,
+            train_ranker.loss,
+            train_ranker.batches(np.concatenate(rows)),
+            held_out,
+            4000 * len(rows),
+        )
+        export(network, {"choices": (held_out[0][0].float(), 0)}, weights_path("ranker"))
+        load.cache_clear()
+
+
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (strokes, grouper)}
+    stages = {stage.__name__: stage for stage in (strokes, grouper, ranker)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", default=list(stages), help=" ".join(stages))
     parser.add_argument("--threads", type=int, default=1)

@@ -29,6 +29,12 @@ class Hand:
     overdraws: float = 0.0
     hooks: float = 0.0
     turns: float = 1.0  # the most turns round a closed curve
+    # People differ in which errors they make. The first four multiply the looseness.
+    bowing: float = 1.0
+    lopsidedness: float = 1.0  # of closed curves
+    missing: float = 1.0  # the places where a stroke should start and end
+    overrunning: float = 1.0  # past an end, or short of it
+    lean: float = 0.0  # the median tilt of a drawing's verticals, in radians
 
 
 @dataclass(frozen=True)
@@ -100,12 +106,15 @@ class _Pen:
         self.drift_waves = rng.normal(0, 3.5 / self.size, (2, 4))
         self.drift_phases = rng.uniform(0, math.tau, 4)
         self.drift = rng.normal(0, 0.002 * hand.looseness * self.size, (4, 2))
+        self.lean = hand.lean and hand.lean * 1.3 * float(np.clip(rng.standard_t(2), -4, 4))
+        self.level = float(np.concatenate(curves)[:, 1].mean())
 
     def stroke(self, legs: list[tuple[int, float, float]]) -> PenStroke:
         """One pen-down over legs, each a curve and the fractions of it to start and end at."""
         rng, loose = self.rng, self.hand.looseness
         reach = min(self.size, 6 * min(self.along[i][-1] * abs(b - a) for i, a, b in legs))
         misses = rng.normal(0, 0.003 * loose * math.sqrt(reach * self.size), (len(legs) + 1, 2))
+        misses *= 1.0 if self.closed[legs[0][0]] else self.hand.missing
         traced = [self._leg(*leg, misses[k], misses[k + 1]) for k, leg in enumerate(legs)]
         points, source, along = (np.concatenate(column) for column in zip(*traced, strict=True))
         for _ in range(int(rng.integers(0, 2 + 2 * loose)) if len(legs) > 1 and loose else 0):
@@ -113,6 +122,7 @@ class _Pen:
         head, tail = self._finish(points[::-1], reach)[::-1], self._finish(points, reach)
         points = np.concatenate([head, points, tail])
         points += np.sin(points @ self.drift_waves + self.drift_phases) @ self.drift
+        points[:, 0] += self.lean * (points[:, 1] - self.level)
         at = np.linspace(0, 1, len(points))
         swell = np.sin(math.pi * (0.08 + 0.87 * at)) ** 0.4 * (1 + 0.1 * np.sin(rng.uniform(3, 9) * at))
         kept = (np.arange(len(points)) - len(head)).clip(0, len(source) - 1)
@@ -131,11 +141,12 @@ class _Pen:
         if self.closed[index]:
             waves = np.arange(1, 6) * abs(end - start) * rng.uniform(0.85, 1.15)
             sizes = rng.normal(0, 1, 5) * [0.02, 0.026, 0.018, 0.009, 0.005] * distances[-1] / math.tau
+            sizes *= self.hand.lopsidedness
             wobble = np.sin(math.tau * (np.outer(at, waves) + rng.random(5))) @ sizes * loose**0.7
         else:
             waves = np.arange(1, 9)
             sizes = rng.normal(0, 0.009, 8) / waves**1.35 * min(reach, 1.3 * diagonal(curve))
-            wobble = np.sin(math.pi * np.outer(at, waves)) @ sizes * loose
+            wobble = np.sin(math.pi * np.outer(at, waves)) @ sizes * loose * self.hand.bowing
         wobble += rng.normal(0, 0.00025 * min(loose, 1.5) * self.size, len(at))
         points += left_of(unit(np.gradient(points, axis=0))) * wobble[:, None]
         points += first_miss + np.outer(at, last_miss - first_miss)
@@ -147,6 +158,7 @@ class _Pen:
         heading = unit(points[-1] - points[-1 - back])
         extra = (0.003 + 0.005 * rng.standard_t(4)) * self.hand.looseness * math.sqrt(reach * self.size)
         extra = float(np.clip(extra, -0.03 * reach, 0.07 * reach))
+        extra *= self.hand.overrunning ** (rng.uniform(0, 2) if self.hand.overrunning != 1 else 1)
         if extra < 0:
             shortened = min(len(points) // 2, int(-2 * extra / (SPACING * self.size)) + 1)
             points[-shortened:] += np.outer(np.arange(1, shortened + 1) / shortened, extra * heading)

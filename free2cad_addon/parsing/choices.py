@@ -12,7 +12,7 @@ import numpy as np
 from ..runtime import Network
 from .forecast import BARE, NEW, Forecast, forecast
 from .placing import Placer, Placing, grounded
-from .prism import Shape
+from .prism import Prism, Shape
 from .proposals import Proposals
 from .reading import Reading
 
@@ -25,7 +25,8 @@ SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubt
 @dataclass(frozen=True)
 class Candidate:
     merit: float  # only its order among one reading's candidates means anything
-    placing: Placing
+    chance: float  # the logarithm of its being right, as far as is known before a boolean
+    prism: Prism
 
 
 class Chooser:
@@ -126,12 +127,16 @@ class Chooser:
         doubts = np.array([doubt_by_rule(placing) for placing in placings])
         if self.ranker:
             merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
-            doubts = 0.3 * doubts + SURPRISE_COST * np.minimum(np.logaddexp(0, -merits), 6)
+            chances = -np.logaddexp(0, -merits)
+            doubts = 0.3 * doubts - SURPRISE_COST * np.maximum(chances, -6)
         else:
             merits = self.merits_by_rule(placings) - 2 * doubts
+            chances = np.array([-0.2 if placing.prism.shape.is_convex else -0.7 for placing in placings])
         return [
-            Candidate(merit, replace(placing, prism=replace(placing.prism, doubt=doubt)))
-            for merit, doubt, placing in zip(merits.tolist(), doubts.tolist(), placings, strict=True)
+            Candidate(merit, chance, replace(placing.prism, doubt=doubt))
+            for merit, chance, doubt, placing in zip(
+                merits.tolist(), chances.tolist(), doubts.tolist(), placings, strict=True
+            )
         ]
 
     def _forecast(self, placings: list[Placing]) -> Forecast:

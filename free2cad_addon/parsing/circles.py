@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -16,10 +16,10 @@ MOST_ARCS = 40
 
 
 def find_circles(
-    ink: Ink, unproject: Callable[[np.ndarray], np.ndarray], tidier: Tidier
+    ink: Ink, among: Iterable[int], unproject: Callable[[np.ndarray], np.ndarray], tidier: Tidier
 ) -> list[tuple[Shape, set[int]]]:
     """Circles fitted to each arc and each two arcs, with the curves that they were fitted to."""
-    arcs = [i for i, curve in enumerate(ink.curves) if curve.straightness < 0.75 and curve.length > 0.03]
+    arcs = [i for i in sorted(among) if ink.curves[i].straightness < 0.75 and ink.lengths[i] > 0.03]
     arcs = sorted(arcs, key=lambda index: -ink.lengths[index])[:MOST_ARCS]
     if not arcs:
         return []

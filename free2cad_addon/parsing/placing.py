@@ -188,7 +188,9 @@ def _probes(shape: Shape, reach: float = 0.85) -> np.ndarray:
     following = np.concatenate([ring[1:], ring[:1]])
     if not shape.is_convex:
         steps = following - ring
-        return np.concatenate([ring + along * steps + 0.012j * steps / abs(steps) for along in (0.25, 0.75)])
+        return np.concatenate(
+            [ring + along * steps + 0.012j * steps / (abs(steps) + 1e-12) for along in (0.25, 0.75)]
+        )
     centre = ring.mean()
     border = np.concatenate([ring, (ring + following) / 2]) if len(ring) < 8 else ring
     return centre + np.concatenate([reach * (border - centre), 0.45 * (ring[::2] - centre), [0]])

@@ -141,6 +141,16 @@ class Prism:
     def vertices(self) -> np.ndarray:
         return self.at(self.shape.ring, np.array([[self.low], [self.high]])).reshape(-1, 3)
 
+    @cached_property
+    def planes(self) -> tuple[np.ndarray, np.ndarray, list[int]]:
+        """Its flat faces' normals and offsets, and their sides (-2: the low end, -1: the high end)."""
+        shape = self.shape
+        straight = [side for side, bulge in enumerate(shape.bulges) if not bulge]
+        outward = np.array([-1j * shape.sides[side] / abs(shape.sides[side]) for side in straight], complex)
+        normals = np.vstack([self.axes[2], self.axes[2], as_points(outward) @ self.axes[:2]])
+        offsets = np.append([self.low, self.high], (outward.conj() * np.array(shape.corners)[straight]).real)
+        return normals, offsets, [-2, -1, *straight]
+
     def box_along(self, normal: np.ndarray) -> Prism:
         """The same box, seen as swept along another of its edges."""
         axes = axes_for(normal)
@@ -160,7 +170,14 @@ class Prism:
         return Extrusion(mode, plane, Profile(self.shape.outline), self.high - self.low)  # type: ignore[arg-type]
 
     @cached_property
+    def box(self) -> np.ndarray:
+        return np.concatenate([self.vertices.min(axis=0), self.vertices.max(axis=0)])
+
+    def is_like(self, other: Prism) -> bool:
+        alike = self.adds == other.adds and len(self.shape.corners) == len(other.shape.corners)
+        return alike and bool(abs(self.box - other.box).max() < 0.025)
+
+    @cached_property
     def key(self) -> tuple[int, ...]:
         """The same for prisms that fill nearly the same space."""
-        box = np.concatenate([self.vertices.min(axis=0), self.vertices.max(axis=0)])
-        return (self.adds, len(self.shape.corners), *np.rint(box / 0.02).astype(int).tolist())
+        return (self.adds, len(self.shape.corners), *np.rint(self.box / 0.012).astype(int).tolist())

@@ -16,7 +16,7 @@ from .sweep import EDGE_ON, Sweep
 from .wireframes import Wireframes
 
 BATCH = 120  # prisms measured in one step
-MOST_DIRECTIONS = 12
+MOST_DIRECTIONS = 16
 
 
 class Proposals:
@@ -35,61 +35,81 @@ class Proposals:
         self.spans = spans
         self.sweeps: list[Sweep] = []
         self.prisms: list[Prism] = []
+        self._unmeasured: list[Prism] = []
         self.cover = np.zeros((0, len(ink.curve)), np.float32)  # agreement with each cell
         self.curves = np.zeros((0, len(ink.curves)), np.float32)  # the share of each curve covered
         self.length = np.zeros((0, 3))  # of its NEAR, FAR and RUNG edges on the page
         self.bare = np.zeros((0, 3))  # how much of that has no ink
         self.family: list[object] = []  # shared by proposals that are the same but for noise
-        self._groups = [set(group) for group in guide.groups() if len(group) > 1] if guide else []
-        self._groups += [set(np.flatnonzero(curves).tolist()) for curves in together]
-        self._asked: set[tuple[int, frozenset[int]]] = set()
+        # Groups of curves, each with its chances of running along X, Y, Z or aslant.
+        self._groups = [(set(g), guide.axes[g].mean(axis=0)) for g in guide.groups()] if guide else []
+        self._groups += [(set(np.flatnonzero(curves).tolist()), np.ones(4)) for curves in together]
+        self._asked: set[tuple[int, frozenset[int] | None]] = set()
 
-    def toward_viewer(self, normal: np.ndarray) -> np.ndarray | None:
-        """The normal turned to the viewer, or None if its planes are seen edge-on."""
-        facing = float(unit(self.camera.toward_viewer(np.zeros(3))) @ normal)
-        return None if abs(facing) < EDGE_ON else normal * np.sign(facing) + 0.0
+    def add_along(self, direction: np.ndarray, waiting: set[int], thorough: bool) -> Iterator[None]:
+        """Propose along a direction from the guide's groups that hold `waiting` curves.
 
-    def add_direction(self, direction: np.ndarray) -> Iterator[None]:
-        """Propose along a direction, unless it has been tried."""
-        normal = self.toward_viewer(direction)
-        if normal is None or len(self.sweeps) >= MOST_DIRECTIONS:
+        If `thorough`, or with no guide, propose from all the strokes too.
+        """
+        axis = int(abs(direction).argmax()) if abs(direction).max() > 0.999 else 3
+        groups = [g for g, axes in self._groups if axes[axis] > (0.02 if thorough else 0.2) and g & waiting]
+        thorough = thorough or self.guide is None
+        index = self._sweep_along(direction) if groups or thorough else None
+        if index is None:
             return
-        if any(sweep.axes[2] @ normal > 0.9994 for sweep in self.sweeps):
-            return
-        sweep = Sweep(normal, self.spans, self.ink, self.camera, self.regularise)
-        self.sweeps.append(sweep)
-        everything = list(range(len(self.spans.curves)))
-        found = [*sweep.cylinders(), *sweep.boxes(everything)]
+        sweep, found = self.sweeps[index], []
+        for group in groups:
+            found += self._from_curves(index, group)
+        if thorough and (index, None) not in self._asked:
+            self._asked.add((index, None))
+            everything = list(range(len(self.spans.curves)))
+            found += [*sweep.cylinders(set(range(len(self.ink.curves)))), *sweep.boxes(everything)]
+            yield
+            found += sweep.loops(everything, 25, open_too=False)
+        self._unmeasured += found
         yield
-        for group in self._groups:
-            found += self._from_curves(sweep, group)
-        found += sweep.loops(everything, 25, open_too=False)
-        yield from self._add(found)
 
-    def add_from(self, curves: set[int], directions: np.ndarray) -> Iterator[None]:
-        """Look harder among these curves alone, where open runs and broken loops stand out."""
-        found: list[Prism] = []
+    def _sweep_along(self, direction: np.ndarray) -> int | None:
+        facing = float(unit(self.camera.toward_viewer(np.zeros(3))) @ direction)
+        if abs(facing) < EDGE_ON:
+            return None
+        normal = direction * np.sign(facing) + 0.0
         for index, sweep in enumerate(self.sweeps):
-            if (index, frozenset(curves)) not in self._asked and abs(
-                directions @ sweep.axes[2]
-            ).max() > 0.999:
-                self._asked.add((index, frozenset(curves)))
-                found += self._from_curves(sweep, curves)
-                yield
-        yield from self._add(found)
+            if sweep.axes[2] @ normal > 0.9994:
+                return index
+        if len(self.sweeps) == MOST_DIRECTIONS:
+            return None
+        self.sweeps.append(Sweep(normal, self.spans, self.ink, self.camera, self.regularise))
+        return len(self.sweeps) - 1
 
-    def _from_curves(self, sweep: Sweep, curves: set[int]) -> list[Prism]:
-        drawn = self.spans.drawn
+    def add_from(self, curves: set[int], direction: np.ndarray) -> None:
+        """Look among these curves alone, where open runs and broken loops stand out."""
+        index = self._sweep_along(direction)
+        if index is not None and curves:
+            self._unmeasured += self._from_curves(index, curves)
+
+    def _from_curves(self, index: int, curves: set[int]) -> list[Prism]:
+        if (index, frozenset(curves)) in self._asked:
+            return []
+        self._asked.add((index, frozenset(curves)))
+        sweep, drawn = self.sweeps[index], self.spans.drawn
         among = [
             span
             for span, own in enumerate(self.spans.curves)
             if (not own.isdisjoint(curves) if span < drawn else own <= curves)
         ]
-        return [*sweep.group(among), *sweep.loops(among, 30, open_too=True)]
+        return [
+            *sweep.group(among),
+            *sweep.loops(among, 30, True),
+            *sweep.boxes(among),
+            *sweep.cylinders(curves),
+        ]
 
-    def _add(self, prisms: list[Prism]) -> Iterator[None]:
-        for start in range(0, len(prisms), BATCH):
-            self._keep_inked(prisms[start : start + BATCH])
+    def measure_new(self) -> Iterator[None]:
+        """Lay what has been proposed over the ink, which makes it available."""
+        while self._unmeasured:
+            self._keep_inked(self._unmeasured[:BATCH])
+            del self._unmeasured[:BATCH]
             yield
 
     def _keep_inked(self, prisms: list[Prism]) -> None:

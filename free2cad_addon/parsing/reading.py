@@ -128,8 +128,8 @@ class Reading:
         return Reading(self.scene, tuple(prisms), self)
 
     @cached_property
-    def key(self) -> frozenset[tuple[int, ...]]:
-        return frozenset(prism.key for prism in self.prisms)
+    def key(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(sorted(prism.key for prism in self.prisms))
 
     @cached_property
     def curves_explained(self) -> np.ndarray:

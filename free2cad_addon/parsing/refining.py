@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..sketch.polyline import dot, left_of, norms, unit
-from .prism import PARALLEL, Prism, Shape, as_points
+from .prism import PARALLEL, Prism, Shape
 from .reading import Reading
 
 DAMPING = 0.004  # keeps what the ink says nothing about where it is
@@ -19,11 +19,11 @@ SAME = 1e-7
 
 
 class Unknowns:
-    """Each prism's low, high, and the u and v of each corner, in one vector."""
+    """Each moving prism's low, high, and the u and v of each corner, in one vector. `held` come before them."""
 
-    def __init__(self, prisms: tuple[Prism, ...]) -> None:
-        self.prisms = prisms
-        sizes = [2 + 2 * len(prism.shape.corners) for prism in prisms]
+    def __init__(self, prisms: tuple[Prism, ...], first: int = 0) -> None:
+        self.held, self.prisms = prisms[:first], prisms[first:]
+        sizes = [2 + 2 * len(prism.shape.corners) for prism in self.prisms]
         self.starts, self.size = np.cumsum([0, *sizes]).tolist(), sum(sizes)
 
     def row(self, index: int, weights: dict[int, complex]) -> np.ndarray:
@@ -41,7 +41,7 @@ class Unknowns:
         return row
 
     def moved(self, steps: np.ndarray) -> list[Prism]:
-        moved = []
+        moved = list(self.held)
         for prism, start, stop in zip(self.prisms, self.starts, self.starts[1:], strict=False):
             corners = np.array(prism.shape.corners) + steps[start + 2 : stop].reshape(-1, 2) @ (1, 1j)
             shape = Shape(tuple(corners.tolist()), prism.shape.bulges)
@@ -50,11 +50,11 @@ class Unknowns:
         return moved
 
 
-def refine(reading: Reading) -> Reading:
-    """One step toward the ink, kept if it is better."""
+def refine(reading: Reading, first: int = 0) -> Reading:
+    """One step toward the ink for the prisms from `first` on, kept if it is better."""
     if reading.is_empty or not reading.prisms:
         return reading
-    unknowns = Unknowns(reading.prisms)
+    unknowns = Unknowns(reading.prisms, first)
     normal_matrix, gradient = ink_equations(reading, unknowns)
     free = freedoms(ties(reading, unknowns), unknowns.size)
     reduced = free.T @ normal_matrix @ free + DAMPING * np.eye(free.shape[1])
@@ -76,7 +76,7 @@ def freedoms(rows: list[np.ndarray], size: int) -> np.ndarray:
 def ink_equations(reading: Reading, unknowns: Unknowns) -> tuple[np.ndarray, np.ndarray]:
     """The normal equations that pull each edge across onto the cells that it explains."""
     ink, camera, edges = reading.scene.ink, reading.scene.camera, reading.edges
-    cells = np.flatnonzero(reading.explained > 0.02)
+    cells = np.flatnonzero((reading.explained > 0.02) & (reading.cell_owners >= len(unknowns.held)))
     piece = reading.piece[cells]
     places, across = reading.places[piece], left_of(reading.headings[piece])
     misses = dot(ink.points[cells] - reading.points[piece], across)
@@ -90,7 +90,7 @@ def ink_equations(reading: Reading, unknowns: Unknowns) -> tuple[np.ndarray, np.
     along = dot(normals, pull[:, None])
     shares = np.where(cosine > 0.94, along / 2, (along - cosine * along[:, ::-1]) / (1.0001 - cosine**2))
     jacobian = np.zeros((len(cells), unknowns.size))
-    owners = reading.triangle_owners[triangles]
+    owners = reading.triangle_owners[triangles] - len(unknowns.held)
     for index, prism in enumerate(unknowns.prisms):
         cell, side = np.nonzero(owners == index)
         moves = _face_moves(prism, places[cell], normals[cell, side]) * shares[cell, side, None]
@@ -123,15 +123,9 @@ def _face_moves(prism: Prism, places: np.ndarray, normals: np.ndarray) -> np.nda
 
 
 def flat_faces(unknowns: Unknowns) -> tuple[np.ndarray, np.ndarray, list[tuple[int, int]]]:
-    """Every flat face's normal and offset, and its prism and side (-2: the low end, -1: the high end)."""
-    normals, offsets, names = [], [], []
-    for index, prism in enumerate(unknowns.prisms):
-        shape = prism.shape
-        straight = [side for side, bulge in enumerate(shape.bulges) if not bulge]
-        outward = np.array([-1j * shape.sides[side] / abs(shape.sides[side]) for side in straight], complex)
-        normals += [prism.axes[[2, 2]], as_points(outward) @ prism.axes[:2]]
-        offsets += [[prism.low, prism.high], (outward.conj() * np.array(shape.corners)[straight]).real]
-        names += [(index, side) for side in (-2, -1, *straight)]
+    """Every flat face's normal and offset, and its prism and side."""
+    normals, offsets, sides = zip(*(prism.planes for prism in unknowns.prisms), strict=True)
+    names = [(index, side) for index, own in enumerate(sides) for side in own]
     return np.concatenate(normals), np.concatenate(offsets), names
 
 
@@ -147,6 +141,9 @@ def ties(reading: Reading, unknowns: Unknowns) -> list[np.ndarray]:
     """Rows that must stay at zero."""
     normals, offsets, names = flat_faces(unknowns)
     fixed_normals, fixed_offsets = reading.scene.fixed_planes
+    if unknowns.held:
+        fixed_normals = np.vstack([fixed_normals, *(prism.planes[0] for prism in unknowns.held)])
+        fixed_offsets = np.concatenate([fixed_offsets, *(prism.planes[1] for prism in unknowns.held)])
     all_normals, all_offsets = np.vstack([fixed_normals, normals]), np.append(fixed_offsets, offsets)
     cosines = normals @ all_normals.T
     flush = (abs(cosines) > PARALLEL) & (abs(offsets[:, None] - cosines * all_offsets) < SAME * 30)
@@ -163,12 +160,16 @@ def ties(reading: Reading, unknowns: Unknowns) -> list[np.ndarray]:
     steady = {name for name, tied in zip(names, held.tolist(), strict=True) if tied}
     for index, prism in enumerate(unknowns.prisms):
         rows += _form_ties(unknowns, index, {side for owner, side in steady if owner == index and side >= 0})
-        for other, earlier in enumerate(unknowns.prisms[:index] if prism.shape.is_circle else ()):
+        for other, earlier in enumerate(
+            unknowns.held + unknowns.prisms[:index] if prism.shape.is_circle else (), -len(unknowns.held)
+        ):
             alike = earlier.shape.is_circle and earlier.axes[2] @ prism.axes[2] > PARALLEL
             if alike and abs(earlier.shape.centre - prism.shape.centre) < SAME:
                 weights: list[dict[int, complex]] = [{0: 1, 1: 1}, {0: 1j, 1: 1j}]
                 weights += [{0: 1, 1: -1}] * (abs(earlier.shape.radius - prism.shape.radius) < SAME)
-                rows += [unknowns.row(index, each) - unknowns.row(other, each) for each in weights]
+                rows += [
+                    unknowns.row(index, w) - (unknowns.row(other, w) if other >= 0 else 0) for w in weights
+                ]
     return rows
 
 

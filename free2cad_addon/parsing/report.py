@@ -15,7 +15,7 @@ from .flat import Plate
 from .ink import Ink
 from .model import Model
 from .naming import extent_of, name_of, operation_of
-from .prism import Prism
+from .prism import PARALLEL, Prism
 from .reading import CONTEXT, Reading
 from .stage import Stage
 
@@ -68,6 +68,12 @@ class Reporter:
         return Model(program, self.stage.world_camera(camera, self.page.to_pixels), unexplained)
 
     def _operation(self, prism: Prism, reading: Reading, index: int, strokes: tuple[int, ...]) -> Operation:
+        if (
+            reading.solids[index].is_empty()
+            and prism.shape.is_rectangle
+            and abs(prism.planes[0][:, 2]).max() > PARALLEL
+        ):
+            prism = prism.box_along(np.array([0.0, 0.0, 1.0]))  # a first box rises from the ground
         extent = extent_of(prism, reading.solids[index])
         name = name_of(prism, extent, reading.solids[index].is_empty())
         return operation_of(prism.moved(self.stage.scale, self.stage.origin), extent, name, strokes)

@@ -16,7 +16,7 @@ from ..sketch.polyline import cross2, norms, unit
 from .circles import find_circles
 from .ink import Ink
 from .prism import UNKNOWN_DEPTH, Prism, Shape, as_points
-from .shapes import Side, Tidier
+from .shapes import LARGEST, Side, Tidier
 from .spans import SAMPLES, Spans
 
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
@@ -42,7 +42,8 @@ class Sweep:
         self.straight: list[bool] = spans.straight.tolist()
 
         aside = abs(cross2(spans.chords, unit(camera.flow(spans.samples[:, SAMPLES // 2], normal))))
-        rung = spans.straight & (aside < spans.tolerance * (0.65 + 4 * spans.lengths))
+        self.shows_depth = abs(self.shear) > EDGE_ON
+        rung = self.shows_depth & spans.straight & (aside < spans.tolerance * (0.65 + 4 * spans.lengths))
         surely = rung & (aside < 0.2 * spans.lengths)
         # A side face seen edge-on puts profile edges along the rungs, but then other rungs meet them.
         for span in np.flatnonzero(surely[: spans.drawn]):
@@ -71,7 +72,7 @@ class Sweep:
         """The shape swept by each drop, leaving out what has been given before."""
         for drop in drops if shape else ():
             assert shape is not None
-            if abs(drop) < UNKNOWN_DEPTH / 2 or self.shrink * drop > 0.6:
+            if not UNKNOWN_DEPTH / 2 < abs(drop) < LARGEST or self.shrink * drop > 0.6:
                 continue
             spots = frozenset((round(c.real * 70), round(c.imag * 70)) for c in shape.corners)
             if self._is_new((spots, shape.bulges, round(drop * 70))):
@@ -128,7 +129,7 @@ class Sweep:
             drops = self.likely_drops(path if closed else (*path, path[-1] ^ 1))
             if closed:
                 shape = self.tidier.closed(sides)
-                if shape and (any(shape.bulges) or not drops):
+                if shape and (not drops or (any(shape.bulges) and len(drops) != 1)) and self._is_lone(path):
                     own = set().union(*(self.spans.curves[entry // 2] for entry in path))
                     drops += self.scan(shape, own)
                 yield from self.prisms(shape, drops)
@@ -142,6 +143,18 @@ class Sweep:
                 )
             for completed in self.tidier.completions(sides) if drops else ():
                 yield from self.prisms(completed, drops)
+
+    def _is_lone(self, path: Path) -> bool:
+        """Whether a cycle has few enough branches to be a profile rather than a side face or an accident."""
+        own = {entry // 2 for entry in path}
+        branches = sum(
+            any(
+                end // 2 not in own and end // 2 < self.spans.drawn and not self.rungs[end // 2]
+                for end in self.spans.meets[entry]
+            )
+            for entry in path
+        )
+        return branches < 0.7 * len(path)
 
     def _beside(self, side: Side, drops: list[float]) -> Iterator[Prism]:
         """A lone line or arc can be all that shows of a cut across a corner, from either side."""
@@ -215,15 +228,19 @@ class Sweep:
             for shape in self.tidier.completions(sides):
                 yield from self.prisms(shape, [drop])
 
-    def cylinders(self) -> Iterator[Prism]:
-        for shape, curves in find_circles(self.ink, self.unproject, self.tidier):
-            yield from self.prisms(shape, self.scan(shape, curves))
+    def cylinders(self, among: set[int]) -> Iterator[Prism]:
+        for shape, curves in find_circles(self.ink, among, self.unproject, self.tidier):
+            if self._is_new(
+                (round(shape.centre.real * 150), round(shape.centre.imag * 150), round(shape.radius * 150))
+            ):
+                yield from self.prisms(shape, self.scan(shape, curves))
 
     def outlines(self) -> Iterator[Prism]:
         """Every closed loop, whatever may lie along the direction."""
         spans = np.flatnonzero(norms(self.spans.chords) > 0.15 * self.spans.lengths).tolist()
         shapes: list[Shape | None] = [
-            shape for shape, _ in find_circles(self.ink, self.unproject, self.tidier)
+            shape
+            for shape, _ in find_circles(self.ink, range(len(self.ink.curves)), self.unproject, self.tidier)
         ]
         shapes += [self.tidier.closed([*map(self.side, path)]) for path, _ in self._paths(spans, 100, False)]
         for shape in shapes:
@@ -231,8 +248,10 @@ class Sweep:
 
     def scan(self, shape: Shape, own: set[int]) -> list[float]:
         """The drops at which ink shows the shape again and its sides between, with the unknown drop last."""
+        if not self.shows_depth:
+            return [UNKNOWN_DEPTH]
         ring = shape.ring
-        if len(ring) < 16:
+        if len(ring) < 12:
             ring = (ring[:, None] + np.outer(np.roll(ring, -1) - ring, np.arange(4) / 4)).ravel()
         steps = np.roll(ring, -1) - ring
         drift = self.shear - self.shrink * ring

@@ -1,0 +1,138 @@
+"""The parser's accuracy and speed on fresh generated drawings: python -m benchmarks.accuracy
+
+Prints a Markdown table. No seed used here is used in training.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from unittest.mock import patch
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.transform import Rotation
+
+from free2cad_addon.cad.solid import bounds, build
+from free2cad_addon.drawing.hand import Hand
+from free2cad_addon.errors import Free2CADError
+from free2cad_addon.parsing import guide, search
+from free2cad_addon.parsing.model import Model
+from free2cad_addon.parsing.parse import parse
+from free2cad_addon.sketch.camera import Camera
+from free2cad_addon.sketch.sketch import Sketch
+from models.drawings import Drawing, Manner, random_drawing, rough_hand
+from models.programs import Style
+
+from .sameness import same_solid
+
+SEED = 9002
+
+
+@dataclass(frozen=True)
+class Suite:
+    counts: range
+    style: Style = "paper"
+    hidden_lines: bool = True
+    rough: bool = False
+    perspective: float = 0.0  # the share of drawings
+    camera_error: float = 0.0  # degrees
+    spare_operations: int = 2
+
+
+MIXED = range(1, 6)
+SUITES = {
+    **{f"{count}-operation": Suite(range(count, count + 1), spare_operations=0) for count in MIXED},
+    "long": Suite(range(6, 13), perspective=0.3),
+    "visible": Suite(MIXED, hidden_lines=False, perspective=0.5),
+    "rough": Suite(MIXED, rough=True, perspective=0.5),
+    "natural": Suite(MIXED, hidden_lines=False, rough=True, perspective=0.5),
+    "machined": Suite(range(1, 4), "machined"),
+    "camera-right": Suite(range(1, 4)),
+    "camera-off": Suite(range(1, 4), camera_error=10),
+}
+ABLATIONS = ("none", "no-networks", "no-search", "no-correction", "no-window")
+
+
+def cases(name: str, count: int) -> Iterator[tuple[Drawing, Sketch]]:
+    suite = SUITES[name]
+    for index in range(count):
+        # The two camera suites share their drawings.
+        rng = np.random.default_rng([SEED, zlib.crc32(name.removesuffix("right").removesuffix("off").encode()), index])
+        hand = rough_hand(rng, 1.1) if suite.rough else Hand(0.7, lopsidedness=1.5)
+        perspective = bool(rng.random() < suite.perspective)
+        manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
+        drawing = random_drawing(rng, suite.counts[index % len(suite.counts)], manner, suite.style)
+        yield drawing, _misaimed(drawing, suite.camera_error, rng) if suite.camera_error else drawing.sketch
+
+
+def _misaimed(drawing: Drawing, degrees: float, rng: np.random.Generator) -> Sketch:
+    """The sketch with its camera orbited about the part, in a random mix of sideways and up or down."""
+    camera, lean = drawing.sketch.camera, rng.uniform(0, 2 * np.pi)
+    assert camera is not None
+    right = np.cross([0, 0, 1], camera.back)
+    tilt = Rotation.from_rotvec(right / np.linalg.norm(right) * degrees * np.sin(lean), degrees=True)
+    turn, centre = np.eye(4), bounds(build(drawing.program)).mean(axis=0)
+    turn[:3, :3] = (tilt * Rotation.from_euler("z", degrees * np.cos(lean), degrees=True)).as_matrix()
+    turn[:3, 3] = centre - turn[:3, :3] @ centre
+    return replace(drawing.sketch, camera=Camera(camera.matrix @ turn))
+
+
+@contextmanager
+def ablated(ablation: str) -> Iterator[None]:
+    """The parser with one of its parts taken out."""
+    change = {
+        "no-search": patch.object(search.Search, "improve", lambda _: iter(())),
+        "no-correction": patch.object(search, "refine", lambda reading, _: reading),
+        "no-window": patch.object(guide, "WINDOW", 10**6),
+    }.get(ablation, nullcontext())
+    with change:
+        yield
+
+
+def _strokes_right(drawing: Drawing, model: Model) -> int:
+    truth = np.array(drawing.stroke_groups())
+    table = [[(truth[list(op.strokes)] == group).sum() for op in model.operations] for group in range(truth.max() + 1)]
+    return int(np.array(table)[linear_sum_assignment(table, maximize=True)].sum()) if table else 0
+
+
+def score(name: str, count: int, ablation: str) -> str:
+    right, sure, seconds, strokes, labelled = [], [], [], 0, 0
+    for drawing, sketch in cases(name, count):
+        start = time.perf_counter()
+        try:
+            model = parse(sketch, device="cpu", networks=ablation != "no-networks")
+        except Free2CADError:
+            model = None
+        seconds.append(time.perf_counter() - start)
+        most = len(drawing.program.operations) + SUITES[name].spare_operations
+        same = model and len(model.operations) <= most and same_solid(build(drawing.program), build(model.program))
+        right.append(bool(same))
+        sure.append(bool(model and model.sure))
+        strokes += _strokes_right(drawing, model) if model else 0
+        labelled += sum(group >= 0 for group in drawing.stroke_groups())
+    shares = np.mean(right), strokes / labelled, np.mean(sure), np.mean(np.array(sure) & ~np.array(right))
+    figures = [f"{100 * share:.0f}" for share in shares] + [f"{1000 * t:.0f}" for t in np.percentile(seconds, [50, 95])]
+    return f"| {name} | {ablation} | {' | '.join(figures)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", default=list(SUITES), help=" ".join(SUITES))
+    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--ablations", nargs="+", default=["none"], choices=ABLATIONS)
+    arguments = parser.parse_args()
+    print("| Suite | Ablation | Success % | Strokes % | Sure % | Wrong but sure % | Median ms | 95th ms |")
+    print("|---" * 8 + "|")
+    for name in arguments.suites:
+        for ablation in arguments.ablations:
+            with ablated(ablation):
+                print(score(name, arguments.cases, ablation), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,157 @@
+"""Data and loss for the ranker: the choices that a real search meets, marked against the true program."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from manifold3d import Manifold
+from scipy.spatial import KDTree
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
+
+from free2cad_addon.cad.contours import drawn_edges
+from free2cad_addon.cad.program import Operation
+from free2cad_addon.cad.solid import apply, bounds, to_mesh, tool
+from free2cad_addon.parsing.choices import PLACING_FEATURES, Chooser
+from free2cad_addon.parsing.guide import Networks
+from free2cad_addon.parsing.ink import Ink, hand_tolerance
+from free2cad_addon.parsing.pipeline import Settings, curves_of, searches
+from free2cad_addon.parsing.prism import SEGMENTS, Prism
+from free2cad_addon.parsing.reading import Reading
+from free2cad_addon.parsing.refining import refine
+from free2cad_addon.parsing.spans import Spans
+from free2cad_addon.parsing.stage import Stage
+from free2cad_addon.runtime import load
+from free2cad_addon.sketch.camera import Camera
+from free2cad_addon.sketch.page import Page
+from free2cad_addon.sketch.polyline import subdivide
+
+from .bank import cached, drawings
+from .drawings import Drawing
+
+RIGHT, WRONG = 0.025, 0.055  # a placing's distance from a true operation, over the drawing's diagonal
+MISTAKES = 0.08  # the share of steps that go wrong on purpose, as they do in a parse
+ROWS, DRAWINGS = 512, 250  # in a batch; from each shard
+Batch = tuple[Tensor, Tensor, Tensor]  # features, whether each row is a placing, and its mark
+
+
+@dataclass
+class Effect:
+    """The material that an operation adds or takes away."""
+
+    adds: bool
+    box: np.ndarray
+    edges: KDTree
+
+    @classmethod
+    def of(cls, change: Manifold, adds: bool, camera: Camera) -> Effect | None:
+        change = sum((p for p in change.decompose() if p.volume() > 0.004 * p.surface_area()), Manifold())
+        if change.is_empty():
+            return None
+        ends = drawn_edges(to_mesh(change), camera).ends
+        edge, at, _ = subdivide(ends, 0.015)
+        return cls(
+            adds, bounds(change), KDTree(ends[edge, 0] + at[:, None] * (ends[edge, 1] - ends[edge, 0]))
+        )
+
+    def distance(self, other: Effect) -> float:
+        return max(
+            np.percentile(a.edges.query(b.edges.data)[0], 98) for a, b in ((self, other), (other, self))
+        )
+
+
+def _change(before: Manifold, body: Manifold, operation: Operation) -> Manifold:
+    return body - before if operation.mode == "add" else body ^ before
+
+
+def _true_effects(drawing: Drawing, stage: Stage) -> list[Effect]:
+    solid, effects = Manifold(), []
+    for index, operation in enumerate(drawing.program.operations):
+        change = stage.take(_change(solid, tool(operation, SEGMENTS), operation))
+        effects.append(Effect.of(change, operation.mode == "add", stage.camera))
+        solid = apply(solid, operation, index, SEGMENTS)
+    return list(filter(None, effects))
+
+
+def _mark(prism: Prism, reading: Reading, truths: list[Effect]) -> float:
+    low, high = prism.vertices.min(axis=0) - WRONG, prism.vertices.max(axis=0) + WRONG
+    near = [t for t in truths if t.adds == prism.adds and (t.box[0] > low).all() and (t.box[1] < high).all()]
+    if not near:
+        return 0.0
+    change = _change(reading.solid, tool(prism.body, SEGMENTS), prism.body)
+    near = [truth for truth in near if abs(truth.box - bounds(change)).max() < 2 * WRONG]
+    effect = Effect.of(change, prism.adds, reading.scene.camera) if near else None
+    return float(np.interp(min(map(effect.distance, near)), [RIGHT, WRONG], [1, 0])) if effect else 0.0
+
+
+def example(drawing: Drawing, rng: np.random.Generator, networks: Networks) -> np.ndarray:
+    """Rows of features, each followed by whether it is a placing and by its mark."""
+    assert drawing.sketch.camera is not None
+    page = Page.of(drawing.sketch)
+    stage, curves = (
+        Stage.on_ground(page.camera(drawing.sketch.camera)),
+        curves_of(drawing.sketch, page, networks),
+    )
+    assert stage is not None
+    ink = Ink(curves, hand_tolerance(curves))
+    search = next(searches(stage, ink, Spans(curves, ink.tolerance), Manifold(), Settings(networks))).search
+    truths, reading, rows = _true_effects(drawing, stage), search.start, []
+    for _ in range(len(truths) + 1):
+        for harder in (rng.random() < 0.15, True):
+            deque(search.propose(reading, harder))
+            chooser = Chooser(reading, search.pool, networks.ranker)
+            listed = chooser.shortlist()
+            sources = (
+                listed[:7] + rng.permutation(listed[7:])[: 4 + 8 * reading.is_empty].astype(int).tolist()
+            )
+            placings = chooser.placings(sources)
+            marks = np.array([_mark(placing.prism, reading, truths) for placing in placings])
+            if harder or marks.max(initial=0) > 0.5:
+                break
+        if not placings:
+            break
+        features = chooser.placing_features(placings)
+        origins = np.array([placing.prism.source for placing in placings])
+        rows.append(np.column_stack([features, np.ones(len(marks)), marks]))
+        for source in sources:
+            best = marks[origins == source].max(initial=0)
+            rows.append(np.r_[chooser.features[source], np.zeros(PLACING_FEATURES), 0, best][None])
+        merits = chooser.merits_by_rule(placings) + rng.normal(0, 0.15, len(marks))
+        if marks.max() < 0.2 and rng.random() < 0.7:
+            break
+        chosen = (merits + 3 * marks * (rng.random() > MISTAKES)).argmax()
+        reading = refine(reading.then(placings[chosen].prism))
+        if reading.is_empty or reading.left_over < 0.02:
+            break
+    return np.concatenate(rows).astype(np.float16) if rows else np.zeros((0, 0), np.float16)
+
+
+def examples(shard: int, ranked: bool) -> np.ndarray:
+    """With `ranked`, the shortlists come from the ranker trained so far, as they will in use."""
+
+    def make() -> np.ndarray:
+        rng = np.random.default_rng(shard)
+        networks = Networks(
+            load("strokes", "cpu"), load("grouper", "cpu"), load("ranker", "cpu") if ranked else None
+        )
+        found = [example(drawing, rng, networks) for drawing in islice(drawings(shard, 200), DRAWINGS)]
+        return np.concatenate([rows for rows in found if len(rows)])
+
+    return cached(f"choices-{shard}", make)
+
+
+def batches(rows: np.ndarray) -> list[Batch]:
+    shuffled = torch.tensor(np.random.default_rng(0).permutation(rows))
+    return [(each[:, :-2], each[:, -2], each[:, -1]) for each in shuffled.split(ROWS)]
+
+
+def loss(network: nn.Module, batch: Batch) -> tuple[Tensor, dict[str, float]]:
+    features, placed, marks = (each.float() for each in batch)
+    logits = network(features).gather(1, placed.long()[:, None])[:, 0]
+    chosen, true = logits > 0, marks > 0.5
+    figures = {"precision": true[chosen].float().mean().item(), "recall": chosen[true].float().mean().item()}
+    return logistic_loss(logits, marks), figures
