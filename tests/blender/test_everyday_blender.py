@@ -1,5 +1,7 @@
 """The things that people do to any object, done to a part."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from scenes import (
     difference,
     drawn,
     in_new_process,
+    on,
     parse,
     solid_of,
     state,
@@ -19,6 +22,7 @@ from scenes import (
 
 import free2cad_addon
 from free2cad_addon.blender import CLASSES, parts, stack, tools
+from free2cad_addon.cad.profile import Circle
 
 TALLER = 60 * 40 * 5 - np.pi * 6**2 * 5  # what 5 mm more of the plate adds, in cubic millimetres
 
@@ -255,6 +259,32 @@ def test_moving_parenting_and_scaling(part, plate, scale, applied):
     assert solid_of(part).genus() == 1
 
 
+def test_a_part_on_the_users_mesh_through_an_applied_transform_a_copy_and_apply():
+    bpy.ops.mesh.primitive_cube_add(size=0.04, location=(0.1, 0, 0), rotation=(0, 0.3, 0.5))
+    shell = active()
+    shell.modifiers.new("Solidify", "SOLIDIFY").thickness = 0.003
+    bpy.ops.free2cad.keep_drawing()
+    stack.extend(
+        shell,
+        replace(
+            stack.read(shell), operations=(on((0, 0, 1), 0.02, "subtract", Circle((0, 0), 0.005), 0.001),)
+        ),
+    )
+    parts.activate(bpy.context, shell)
+    shell.free2cad.operations[0].extent = "TO_NEXT"
+    before = solid_of(shell)
+    assert len(before.decompose()) == 1  # the hollow is open
+    bpy.ops.object.transform_apply()
+    bpy.ops.object.duplicate(linked=True)
+    bpy.ops.free2cad.rebuild()
+    bpy.ops.free2cad.apply()
+    assert (list(active().modifiers), len(active().data.uv_layers), len(shell.data.vertices)) == ([], 1, 8)
+    for each in (shell, active()):
+        assert (solid_of(each) - before).volume() + (
+            before - solid_of(each)
+        ).volume() < 1e-4 * before.volume()
+
+
 def test_set_origin(part):
     before = box(part)
     bpy.context.scene.cursor.location = (0.03, 0.02, 0)
@@ -282,7 +312,7 @@ def test_names_in_another_language(plate):
     part = parse()
     bpy.ops.free2cad.keep_drawing()
     assert (cube.hide_get(), solid_of(part).genus(), active()) == (True, 1, pencil)
-    assert bpy.context.scene.tool_settings.gpencil_paint.brush.name == "ペン"
+    assert [brush.name for brush in bpy.data.brushes if not brush.library] == ["ペン"]
 
 
 def test_disabling_leaves_nothing_behind(pencil):

@@ -79,6 +79,22 @@ def test_bad_input_says_what_to_do_and_changes_nothing(curves):
     assert (state(), len(bpy.data.user_map())) == before
 
 
+@pytest.mark.parametrize("elevation", [0, math.pi / 2], ids=["front", "top"])
+def test_straight_along_an_axis_an_outline_is_extruded_and_loose_lines_are_refused(elevation):
+    view = view_of(azimuth=-math.pi / 2, elevation=elevation)
+    corners = views.lift(
+        view.camera, np.array([(100, 100), (500, 100), (500, 400), (100, 400), (100, 100)]), np.zeros(3)
+    )
+    pencil = draw([corners[0:2], corners[2:4]], view)
+    before = state()
+    with pytest.raises(RuntimeError, match=r"Draw|Orbit|Turn"):
+        parse()
+    assert state() == before
+    draw([corners[1:3], corners[3:5]], view, pencil)
+    shown = view.camera.project(box(parse()))
+    assert np.sort(shown, axis=0) == pytest.approx(np.array([(100, 100), (500, 400)]), abs=5)
+
+
 def test_a_missing_camera_is_named(pencil):
     with pytest.raises(RuntimeError, match="no ordinary camera"):
         parse(view="CAMERA")
@@ -235,26 +251,6 @@ def test_other_reading_steps_round_and_follows_edits(pencil):
         bpy.ops.free2cad.other_reading()
     assert stack.decode(entry.data).plane.origin == pytest.approx(chosen.plane.origin)
     assert box(part) == pytest.approx(first)
-
-
-def test_annotations_are_input_too(plate):
-    scene, view = bpy.context.scene, view_of()
-    if bpy.app.version >= (5, 0):
-        data = scene.annotation = bpy.data.annotations.new("Notes")
-    else:
-        data = scene.grease_pencil = bpy.data.grease_pencils.new("Notes")
-    frame = data.layers.new("Note").frames.new(1)
-    if not hasattr(frame.strokes, "new"):
-        pytest.skip(
-            "this Blender's Python cannot make annotation strokes; test_window_file.py reads real ones"
-        )
-    for line in on_paper(curves_of(plate, view), view):
-        stroke = frame.strokes.new()
-        stroke.points.add(len(line))
-        stroke.points.foreach_set("co", line.ravel())
-    assert difference(parse(), plate) < CLOSE
-    with pytest.raises(RuntimeError, match="Every stroke is parsed"):
-        parse()
 
 
 def test_empty_hidden_transformed_and_keyframed_layers(plate):

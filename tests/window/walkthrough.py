@@ -16,7 +16,7 @@ def tutorial():
     pencil = do.active()
     assert pencil.mode == "PAINT_GREASE_PENCIL"
     assert bpy.context.scene.tool_settings.gpencil_paint.brush.name == "Free2CAD Pen"
-    yield from do.shot("1-new-sketch")
+    yield from do.shot("new-sketch")
 
     yield from do.draw(*do.box(np.array([-30, -20, 0]) * MM, np.array([30, 20, 12]) * MM))
     yield from do.draw(*do.cylinder(np.array([-16, 2, 12]) * MM, (0, 0, 14 * MM), 9 * MM))
@@ -27,7 +27,7 @@ def tutorial():
     yield from do.preview()
     assert do.module("blender.preview").current.ghosts
     assert len(bpy.data.objects) == 4
-    yield from do.shot("2-preview")
+    yield from do.shot("tutorial-draw")
 
     drawn_from = do.region().data.perspective_matrix.copy()
     yield from do.orbit(70, 30)
@@ -38,7 +38,7 @@ def tutorial():
     assert (len(part.free2cad.operations), holes, pencil.mode) == (3, 1, "OBJECT")
     yield from do.press("Return to View")
     assert np.allclose(do.region().data.perspective_matrix, drawn_from, atol=1e-3)
-    yield from do.shot("3-parsed")
+    yield from do.shot("tutorial-parse")
 
     base, up = part.free2cad.operations[0], np.array([0, 20])
     depth, height = base.depth, part.dimensions.z
@@ -54,17 +54,17 @@ def tutorial():
     yield from do.key("Z", ctrl=True, shift=True)
     part = do.active()
     base = part.free2cad.operations[0]
-    yield from do.shot("4-depth")
+    yield from do.shot("tutorial-depth")
 
     yield from do.orbit(35, 20)
     yield from do.press("Keep Drawing")
     centre = np.array([-14 * MM, part.location.y - base.height / 2, thickened / 2])
     yield from do.draw(*do.cylinder(centre, (0, base.height, 0), 5 * MM))
     yield from do.preview()
-    yield from do.shot("5-keep-drawing")
+    yield from do.shot("tutorial-keep-drawing")
     yield from do.parse()
     assert (do.active(), do.measure(part)[1], part.free2cad.operations[0].depth) == (part, 2, thickened)
-    yield from do.shot("6-second-hole")
+    yield from do.shot("tutorial-second-hole")
 
     yield from do.key("Z", ctrl=True)
     assert do.measure(bpy.data.objects["Part"])[1] == 1
@@ -85,15 +85,11 @@ def drawing_aids():
     pencil.free2cad_sketch.snap = True
     yield from do.draw(*do.box(np.array([-29, -21, 0]) * MM, np.array([31, 19, 10.5]) * MM))
     yield from do.draw(np.array([(-20, -45, 0), (20, -45, 0)]) * MM)
-    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)], ctrl=True)
-    print("CTRL", len(do.strokes(pencil)), flush=True)
     with do.here():
         bpy.ops.wm.tool_set_by_id(name="builtin_brush.Erase")
     yield from do.wait(3)
-    print("BRUSH", bpy.context.scene.tool_settings.gpencil_paint.brush, flush=True)
     yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)])
     yield from do.preview()
-    yield from do.shot("erased")
     assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14, len(do.strokes(pencil))
     with do.here():
         bpy.ops.wm.tool_set_by_id(name="builtin.circle")
