@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple
+
 import numpy as np
 
 from .budget import Route, automatic_budget, plan, restated
@@ -10,15 +12,19 @@ from .ink import Ink
 from .order import natural_order
 
 RULER, CAREFUL, DESIGNER, NOVICE = STOPS = (0.0, 0.3, 0.5, 1.0)
-# At each stop. Designers circle an ellipse and go over their lines; novices run on round corners instead.
-ERRORS = (0.0, 0.6, 1.0, 2.5)
-MOST_TURNS = (1.0, 1.0, 5.0, 1.0)
-STROKES_PER_CURVE = (1.0, 1.0, 1.4, 0.7)
+# At each stop; the last two are tuned to real drawings, with benchmarks/sketching_hand.py.
+HANDS = (
+    Hand(0.0),
+    Hand(0.6),
+    Hand(1.0, turns=5.0, bowing=0.72, lopsidedness=1.8, missing=1.7, overrunning=2.4, lean=0.021),
+    Hand(2.5, lopsidedness=1.55, missing=0.95, lean=0.066),
+)
+STROKES_PER_CURVE = (1.0, 1.0, 1.4, 0.72)  # designers go over their lines; novices run on round corners
 
 
 def hand_for(looseness: float) -> Hand:
-    errors, turns = (float(np.interp(looseness, STOPS, row)) for row in (ERRORS, MOST_TURNS))
-    return Hand(errors, turns=turns)
+    traits = np.array([astuple(hand) for hand in HANDS]).T
+    return Hand(*(float(np.interp(looseness, STOPS, trait)) for trait in traits))
 
 
 def routes_for(ink: Ink, strokes: int | None, looseness: float) -> list[Route]:

@@ -81,7 +81,7 @@ def test_the_same_settings_give_the_same_sketch_and_a_seed_another(bracket):
 def test_a_looser_hand_strays_further(bracket):
     errors = [stray(draw(bracket, looseness=loose), bracket).mean() for loose in (0, 0.3, 0.5, 1)]
     assert errors == sorted(errors)
-    assert errors[0] < 0.001 and 0.005 < errors[-1] < 0.03
+    assert errors[0] < 0.001 and 0.005 < errors[-1] < 0.05
 
 
 def test_the_best_views_are_distinct_and_begin_with_the_default(bracket):

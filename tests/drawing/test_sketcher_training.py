@@ -16,12 +16,11 @@ from models.sketching import losses, train  # noqa: E402
 from models.sketching.network import Sketcher  # noqa: E402
 from models.sketching.sheets import guided, random_spans, sheet_of  # noqa: E402
 
-# Operators with a WebGPU kernel, and those that only compute shapes, which the runtime folds or keeps aside.
+# Shape is not among these: the runtime keeps shape arithmetic on the CPU.
 ON_WEBGPU = {
     *("Add", "Sub", "Mul", "Div", "Reciprocal", "Relu", "MatMul", "Softmax", "LayerNormalization"),
-    *("ReduceSum", "Reshape", "Transpose", "Concat", "Split", "Slice", "Unsqueeze", "Identity"),
+    *("ReduceSum", "Reshape", "Transpose", "Concat", "Split", "Unsqueeze", "Identity", "Constant"),
 }
-FOR_SHAPES = {"Constant", "Shape", "Mod"}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +49,7 @@ def test_onnx_agrees_with_pytorch_at_another_size(sheet, tmp_path):
 def test_the_shipped_network_is_small_and_uses_only_webgpu_operators():
     path = weights_path(NETWORK)
     assert path.stat().st_size < 8_000_000
-    assert {node.op_type for node in onnx.load(path).graph.node} <= ON_WEBGPU | FOR_SHAPES
+    assert {node.op_type for node in onnx.load(path).graph.node} <= ON_WEBGPU
 
 
 def test_generated_sheets_repeat_and_stay_on_their_page():
