@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -31,7 +32,7 @@ from models.drawings import random_drawing, random_manner
 SAME = 1e-4  # of the volume; weights in float32 may move a corner by less than this
 CALLS_TIMED = 20  # of each network
 
-Inputs = dict[str, np.ndarray]
+Inputs = Mapping[str, np.ndarray]
 
 
 def drawings(count: int) -> list[Any]:

@@ -1,7 +1,7 @@
 """STEP, STL and OBJ in, in millimetres and not yet welded.
 
-STL and OBJ are not read by trimesh: it fans concave faces into overlapping triangles, which would be drawn as edges, and
-it misplaces relative indices in an OBJ of several objects. Blender and CAD programs write both.
+STL and OBJ are not read by trimesh: it fans concave faces into overlapping triangles, which would be drawn
+as edges, and it misplaces relative indices in an OBJ of several objects.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ from .files import need_opencascade
 from .mesh_writers import STL_FACET
 
 MAX_FACE_CORNERS = 10_000
-STEP_SECONDS = 60  # and as many again for each megabyte, before the reading counts as hung
+STEP_SECONDS = 30  # and as many again for each megabyte, before the reading counts as hung
 
 
 def read_step(data: bytes) -> Mesh:

@@ -30,7 +30,8 @@ def main(output: str) -> int:
     reader, stream = STEPControl_Reader(), io.BytesIO(sys.stdin.buffer.read())
     if reader.ReadStream("part", stream) != IFSelect_RetDone or _is_damaged(reader):
         return 1
-    vertices, triangles = _tessellated(reader.OneShape()) if reader.TransferRoots() else ([], [])
+    nothing = np.zeros((0, 3))
+    vertices, triangles = _tessellated(reader.OneShape()) if reader.TransferRoots() else (nothing, nothing)
     np.savez(output, vertices=vertices, triangles=triangles)
     return 0
 

@@ -85,7 +85,7 @@ def _lines(shape: Any, step: float) -> Iterator[np.ndarray]:
     """Each subpath as points on the page. They are transformed last, which is right even for skewed arcs."""
     m = shape.transform
     linear, shift = np.array([[m.a, m.b], [m.c, m.d]], float), np.array([m.e, m.f], float)
-    step /= np.linalg.norm(linear, 2)
+    step /= float(np.linalg.norm(linear, 2)) or 1.0
     points: list[Any] = []
     for segment in (*shape.segments(transformed=False), None):
         if segment is None or isinstance(segment, Move):
