@@ -41,6 +41,8 @@ def step(program: Program) -> bytes:
     # Faces that are flush to within the mesh's precision must merge here too. Should OpenCascade
     # stumble at one tolerance, it usually succeeds at another; the mesh says whether it did.
     for tolerance in (PRECISION * size, 20 * PRECISION * size):
+        if min(map(_finest, operations)) < 4 * tolerance:  # a body that thin would collapse, and crash it
+            break
         try:
             shape = _shape(operations, tolerance)
         except Exception:  # OpenCascade's errors share no narrower base
@@ -52,7 +54,14 @@ def step(program: Program) -> bytes:
             writer.Transfer(shape, STEPControl_AsIs)
             writer.WriteStream(stream)
             return stream.getvalue()
-    raise Free2CADError("No valid STEP solid could be made: look for faces that barely touch, or use STL.")
+    raise Free2CADError("No valid STEP solid could be made: look for hair-thin features, or use STL.")
+
+
+def _finest(operation: Operation) -> float:
+    """The body's depth, or the mean width of its narrowest loop, in millimetres."""
+    polygons = [flatten(loop) for loop in operation.profile.loops]
+    widths = [abs(signed_area(polygon)) / (diagonal(polygon) or 1.0) for polygon in polygons]
+    return min(operation.depth, *widths) * MILLIMETRES
 
 
 def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
@@ -66,6 +75,8 @@ def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
         boolean.SetToFillHistory(False)
         boolean.Build()
         shape = boolean.Shape()
+    if not BRepCheck_Analyzer(shape).IsValid():
+        return shape  # merging the faces of a broken shape can crash
     merger = ShapeUpgrade_UnifySameDomain(shape)
     merger.SetLinearTolerance(tolerance)
     merger.SetAngularTolerance(PRECISION)

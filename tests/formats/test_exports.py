@@ -97,6 +97,13 @@ def test_a_full_disk_leaves_the_old_file(plate, tmp_path):
     assert (path.read_text(), list(tmp_path.iterdir())) == ("precious", [path])
 
 
+def test_step_refuses_features_below_its_tolerance(plate, tmp_path):
+    spike = Outline(((0, 0), (1e5, 0), (0, 0.04)), (0, 0, 0))
+    program = f2c.Program((replace(plate.operations[0], profile=Profile(spike)), *plate.operations[1:]))
+    with pytest.raises(f2c.Free2CADError, match=r"hair-thin|empty"):
+        f2c.export(program, tmp_path / "part.step")
+
+
 def test_an_unknown_ending_lists_the_known_ones(plate, tmp_path):
     with pytest.raises(f2c.Free2CADError, match=r"\.step, \.stl"):
         f2c.export(plate, tmp_path / "part.iges")
