@@ -94,22 +94,17 @@ def enclosure():
 
 
 def prop():
-    """An anvil, bevelled, edited under its bevel, applied, and drawn again by Sketch from Model."""
+    """An anvil, built up from its foot, then bevelled, applied, and drawn again by Sketch from Model."""
     yield from begin()
     yield from do.draw(*do.box(mm(-22, -15, 0), mm(22, 15, 7)), *do.box(mm(-10, -8, 7), mm(12, 8, 23)))
+    yield from do.parse()
+    yield from do.press("Keep Drawing")
     yield from do.draw(*do.box(mm(-29, -11, 23), mm(24, 11, 33)))
     yield from do.parse()
     part = do.active()
     yield from do.shot("prop-parsed")
-    do.near(do.measure(part)[0] / MM**3, 44 * 30 * 7 + 22 * 16 * 16 + 53 * 22 * 10, 0.08)
-    part.free2cad.active_index = 2
-    for _ in part.free2cad.operations[
-        2
-    ].readings.splitlines():  # one picture may not say what the slab rests on
-        if abs(part.dimensions.z - 33 * MM) > MM:
-            with do.here():
-                bpy.ops.free2cad.other_reading()
-    do.near(part.dimensions.z, 33 * MM, 0.03)
+    assert np.allclose(part.dimensions, mm(53, 30, 33), atol=MM), part.dimensions
+    do.near(do.measure(part)[0] / MM**3, 44 * 30 * 7 + 22 * 16 * 16 + 53 * 22 * 10, 0.05)
     part.free2cad.operations[1].depth *= 1.3
     sharp = do.measure(part)[0]
     with do.here():
