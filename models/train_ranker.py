@@ -35,7 +35,7 @@ from .drawings import Drawing
 
 RIGHT, WRONG = 0.025, 0.055  # a placing's distance from a true operation, over the drawing's diagonal
 MISTAKES = 0.08  # the share of steps that go wrong on purpose, as they do in a parse
-ROWS, DRAWINGS = 512, 250  # in a batch; from each shard
+ROWS, DRAWINGS = 512, 400  # in a batch; from each shard
 Batch = tuple[Tensor, Tensor, Tensor]  # features, whether each row is a placing, and its mark
 
 
@@ -106,7 +106,7 @@ def example(drawing: Drawing, rng: np.random.Generator, networks: Networks) -> n
             chooser = Chooser(reading, search.pool, networks.ranker)
             listed = chooser.shortlist()
             sources = (
-                listed[:7] + rng.permutation(listed[7:])[: 4 + 8 * reading.is_empty].astype(int).tolist()
+                listed[:5] + rng.permutation(listed[5:])[: 3 + 8 * reading.is_empty].astype(int).tolist()
             )
             placings = chooser.placings(sources)
             marks = np.array([_mark(placing.prism, reading, truths) for placing in placings])
@@ -138,7 +138,8 @@ def examples(shard: int, ranked: bool) -> np.ndarray:
         networks = Networks(
             load("strokes", "cpu"), load("grouper", "cpu"), load("ranker", "cpu") if ranked else None
         )
-        found = [example(drawing, rng, networks) for drawing in islice(drawings(shard, 200), DRAWINGS)]
+        short = (drawing for drawing in drawings(shard, 200) if len(drawing.program.operations) < 8)
+        found = [example(drawing, rng, networks) for drawing in islice(short, DRAWINGS)]
         return np.concatenate([rows for rows in found if len(rows)])
 
     return cached(f"choices-{shard}", make)

@@ -18,7 +18,7 @@ from .reading import Reading
 
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 FAMILIES = 48  # the most proposals that are compared on one reading
-PROPOSAL_FEATURES, PLACING_FEATURES = 40, 49
+PROPOSAL_FEATURES, PLACING_FEATURES = 40, 54
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
 
 
@@ -151,6 +151,22 @@ class Chooser:
         promise = self._promise[[placing.prism.source for placing in placings]]
         return promise + 0.5 * by_facing[..., NEW].sum(axis=1) + change
 
+    def _seats(self, placings: list[Placing]) -> np.ndarray:
+        """How each prism sits on its face, judged by their bounding boxes, and how late that face came."""
+        if self.placer is None:
+            return np.zeros((len(placings), 5))
+        faces, face = self.reading.faces, [placing.face for placing in placings]
+        low, high = np.array([placing.prism.box for placing in placings]).reshape(-1, 2, 3).transpose(1, 0, 2)
+        across = 1 - faces.normals[face] ** 2 > 0.01
+        below, above = low - faces.low[face], faces.high[face] - high
+        margins = np.concatenate([below, above], axis=1)
+        least = np.where(np.tile(across, 2), margins, 1).min(axis=1)
+        most = np.where(np.tile(across, 2), margins, -1).max(axis=1)
+        off_centre = abs(below - above) * across
+        newest = faces.owners[face] == len(self.reading.prisms) - 1
+        columns = np.tanh(least / 0.06), np.tanh(most / 0.06), np.exp(-off_centre.max(axis=1) / 0.05)
+        return np.column_stack([*columns, faces.owners[face] <= 0, newest])
+
     def placing_features(self, placings: list[Placing]) -> np.ndarray:
         expected, count = self._forecast(placings), len(placings)
         sources = [placing.prism.source for placing in placings]
@@ -166,6 +182,7 @@ class Chooser:
             expected.roles,
             np.sqrt(abs(expected.removed.reshape(count, -1))) * 2,
             expected.edges.sum(axis=(1, 2)) / whole[:, None],
+            self._seats(placings),
             self._axis_chances(share, np.array([placing.prism.axes[2] for placing in placings])),
             [
                 (
@@ -187,7 +204,7 @@ def _description(shape: Shape, depth: float, has_depth: bool) -> tuple[float, ..
 def doubt_by_rule(placing: Placing) -> float:
     """What a placing costs before any ink is compared: it settles readings that look the same."""
     prism = placing.prism
-    cost = 0.1 * (not prism.on_front) + 0.03 * placing.snapped_by
+    cost = 0.1 * (not prism.on_front) + 0.02 * placing.snapped_by
     if placing.support < 1:
         cost += (0.09 - 0.04 * placing.support) * (0.5 if placing.flush_sides else 1.0)
     return cost - 0.025 * (placing.flush_end and not prism.adds)

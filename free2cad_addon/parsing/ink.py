@@ -14,6 +14,7 @@ CELL = 0.02  # the length of a cell, and of the pieces that edges are cut into
 SLANT = 0.33  # the sine of the angle at which an edge and ink half agree
 GRID, HEADINGS = 150, 12  # the look-up's squares across the page, and its directions
 HALF_PAGE = 0.6
+STEADY = 0.011  # the tolerance for a practised hand
 
 
 class Ink:
@@ -21,6 +22,7 @@ class Ink:
 
     def __init__(self, curves: list[Curve], tolerance: float) -> None:
         self.curves, self.tolerance = curves, tolerance
+        self.looseness = tolerance / STEADY
         self.lengths = np.array([curve.length for curve in curves])
         counts = np.maximum(2, np.ceil(self.lengths / CELL)).astype(int)
         self.starts = np.cumsum(counts) - counts
@@ -140,15 +142,19 @@ class Ink:
 
 def hand_tolerance(curves: list[Curve]) -> float:
     """How far this hand strays, judged by the gaps at its junctions and the bow of its lines."""
-    ends = np.array([[curve.points[0], curve.points[-1]] for curve in curves]).reshape(-1, 2)
-    strokes = np.repeat([curve.stroke for curve in curves], 2)
-    gaps = np.where(strokes[:, None] == strokes, 1.0, norms(ends[:, None] - ends)).min(axis=1)
+    lines = [curve for curve in curves if curve.straight]
+    ends = np.reshape([(curve.points[0], curve.points[-1]) for curve in lines], (-1, 2)) @ (1, 1j)
+    strokes = np.repeat([curve.stroke for curve in lines], 2)
+    gaps = np.where(strokes[:, None] == strokes, 1.0, abs(ends[:, None] - ends)).min(axis=1, initial=1.0)
+    # A line can end anywhere along a curve, as a cylinder's sides do.
+    rounds = np.concatenate([np.empty((0, 2)), *(curve.points for curve in curves if not curve.straight)])
+    gaps = np.minimum(gaps, 0.003 + abs(ends[:, None] - rounds @ (1, 1j)).min(axis=1, initial=1.0))
     gaps = gaps[gaps < 0.06]
     bows = [
         abs((curve.points - curve.points[0]) @ left_of(unit(curve.points[-1] - curve.points[0]))).max()
         / curve.length
-        for curve in curves
-        if curve.straight and curve.length > 0.12
+        for curve in lines
+        if curve.length > 0.12
     ]
     gap = (np.median(gaps) * len(gaps) + 0.01 * 4) / (len(gaps) + 4) if len(gaps) else 0.01
     bow = np.median(bows) if bows else 0.01

@@ -32,6 +32,7 @@ from .stage import Stage
 MOST_CURVES = 700  # in one object; the shortest beyond that go unexplained
 MOST_INK = 150  # diagonals of it
 UNSCALED = 0.1  # metres across a drawing that has no camera
+FREE_VIEW = 1.4  # times the tolerance: with no view to draw in, people keep to none exactly
 ALONG_AXIS = 0.995  # the cosine above which a view shows no depth
 NO_SOLID = (
     "These strokes do not show a solid. Draw a part's edges in a three-quarter view, or closed outlines "
@@ -68,10 +69,10 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     page = Page.of(sketch)
     curves = curves_of(sketch, page, settings.networks)
     yield None
-    ink = Ink(curves, hand_tolerance(curves))
-    spans = Spans(curves, ink.tolerance)
     part = build(settings.context, SEGMENTS)
     known = _known_stage(sketch, page, part)
+    ink = Ink(curves, hand_tolerance(curves) * (1.0 if known else FREE_VIEW))
+    spans = Spans(curves, ink.tolerance)
     yield None
 
     if part.is_empty():

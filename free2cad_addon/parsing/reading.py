@@ -57,14 +57,12 @@ class Faces:
     high: np.ndarray
 
 
-def _price(prism: Prism) -> float:
+def _price(prism: Prism, looseness: float) -> float:
+    """The looser the hand, the more a detail must explain to be believed."""
     shape = prism.shape
     plain = shape.is_rectangle or shape.is_regular
-    return (
-        OPERATION_COST
-        + prism.doubt
-        + (0 if plain else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4))
-    )
+    detail = 0 if plain else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4) + 0.01 * any(shape.bulges)
+    return prism.doubt + OPERATION_COST * looseness**0.7 + detail * looseness**2
 
 
 class Reading:
@@ -86,7 +84,7 @@ class Reading:
         if not self.is_empty:
             self._compare()
         self.misfit = float(scene.ink.weight @ (1 - self.explained) + BARE_EDGE_COST * self.bare.sum())
-        self.cost = self.misfit + sum(map(_price, prisms))
+        self.cost = self.misfit + sum(_price(prism, scene.ink.looseness) for prism in prisms)
         for curves in () if self.is_empty else scene.together:
             cells = curves[scene.ink.curve]
             shares = np.bincount(self.cell_owners[cells] + 1, (scene.ink.weight * self.explained)[cells], 1)

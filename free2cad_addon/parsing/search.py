@@ -11,6 +11,7 @@ from itertools import count
 import numpy as np
 
 from ..runtime import Network
+from .blocking import blocks
 from .choices import Candidate, Chooser
 from .prism import Prism
 from .proposals import Proposals
@@ -19,6 +20,7 @@ from .refining import refine
 from .repairs import changes, simplifications, suspects
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
+LOOSE = 1.5
 QUICK, HARD = 1, 2
 PLACED = {QUICK: 3, HARD: 12}  # proposals in one look
 CHECKED = {QUICK: 3, HARD: 8}  # and placings
@@ -75,8 +77,14 @@ class Search:
         self._repaired: set[object] = set()
 
     def begin(self) -> Iterator[None]:
-        """The greedy pass."""
+        """The greedy pass. A loose drawing's lines may never meet, so it also starts from plain blocks."""
         yield from self.descend(self.start)
+        if self.start.is_empty and self.scene.ink.looseness > LOOSE and self.best.left_over > SETTLED:
+            guesses = [self.start.then(block) for block in blocks(self.scene.ink, self.scene.camera)]
+            for _ in range(3):
+                guesses = [refine(guess) for guess in guesses]
+                yield
+            yield from self.descend(min(guesses, key=lambda guess: guess.cost))
 
     def improve(self) -> Iterator[None]:
         while self._unsettled() and self.checks < self.budget:
@@ -91,6 +99,7 @@ class Search:
                     yield from self._repair(found, 2)
             else:
                 break
+        yield from self._reseat()
         yield from self._simplify()
 
     def _unsettled(self) -> bool:
@@ -226,6 +235,19 @@ class Search:
                 yield from self.descend(without, 1.5, reading.prisms[index])
             if self.best.cost < before.cost - 0.01:
                 return
+
+    def _reseat(self) -> Iterator[None]:
+        """Place each doubtful operation again, now that the faces of those after it are there."""
+        for prism in self.best.prisms[self.start.is_empty : -1]:
+            others = [other for other in self.best.prisms if other is not prism]
+            if prism.doubt > 0.012 and len(others) < len(self.best.prisms):
+                without = self._check(self.best, others)
+                chooser = Chooser(without, self.pool, self.ranker)
+                if not without.is_empty and (sources := chooser.shortlist()[:2]):
+                    for rival in sorted(chooser.candidates(sources), key=lambda each: -each.merit)[:2]:
+                        if not rival.prism.is_like(prism):
+                            self._keep(refine(self._check(without, [*others, rival.prism]), len(others)))
+                yield
 
     def _simplify(self) -> Iterator[None]:
         """Take any simpler program that fits about as well."""

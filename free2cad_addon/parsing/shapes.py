@@ -62,7 +62,7 @@ class Tidier:
             return None
         return finished([first.start, corner, second.end, first.start + second.end - corner])
 
-    def regular(self, shape: Shape) -> Shape:
+    def regular(self, shape: Shape, slack: float = 1.0) -> Shape:
         """The nearest rectangle or regular polygon, if the shape is about that."""
         count, centre = len(shape.corners), shape.centre
         if not self.regularise or any(shape.bulges) or shape.is_rectangle or count > 8:
@@ -70,6 +70,7 @@ class Tidier:
         if count == 4:
             a, b, c, d = shape.sides
             axis = cmath.rect(1, cmath.phase(sum(s**4 / abs(s) ** 2 for s in shape.sides)) / 4)
+            axis = 1 if abs(axis.imag) < 0.12 * slack else axis
             axis *= 1 if abs((a / axis).real) > abs((a / axis).imag) else 1j
             width, height = axis * inner(a - c, axis) / 4, axis * 1j * inner(b - d, axis * 1j) / 4
             ideal = [centre - width - height, centre + width - height, centre + width + height]
@@ -82,7 +83,7 @@ class Tidier:
                 spoke *= cmath.rect(1, -lean)
             ideal = [centre + spoke * turn for turn in turns]
         error = max(abs(self.on_page(a - b)) for a, b in zip(ideal, shape.corners, strict=True))
-        return Shape.polygon(ideal) if error < self.tolerance * (0.7 + 1.2 * shape.radius) else shape
+        return Shape.polygon(ideal) if error < slack * self.tolerance * (0.7 + 1.2 * shape.radius) else shape
 
     def closed(self, sides: Sequence[Side]) -> Shape | None:
         """The shape of a cycle of sides."""
@@ -125,6 +126,15 @@ class Tidier:
                     steps = [step * cmath.rect(1, math.tau * k / count) for k in range(count)]
                     yield finished([start + sum(steps[:k]) for k in range(count)])
                 return
+
+
+def circle_through(arc: Side) -> Shape | None:
+    assert arc.middle is not None
+    a, b = arc.start - arc.middle, arc.end - arc.middle
+    if abs(cross(a, b)) < 0.1 * abs(a * b):
+        return None
+    spoke = (abs(a) ** 2 * b - abs(b) ** 2 * a) / (2j * cross(a, b))
+    return Shape.circle(arc.middle + spoke, abs(spoke)) if abs(spoke) < LARGEST / 4 else None
 
 
 def along(side: Side, axis: complex) -> Side:

@@ -35,20 +35,25 @@ class Snapper:
         return self._by_axis[key]
 
     def snaps(self, prism: Prism) -> Iterator[tuple[Prism, int, bool, float]]:
-        """The prism snapped, and if that moved it far, also snapped only where it all but touched.
+        """The prism snapped, and while that moved it far, snapped again within a shorter reach.
 
         With each: how many sides are now flush, whether the free end is, and the furthest move made.
         """
-        snapped = self._snap(prism, self.reach)
-        doubtful = snapped is None or snapped[3] > 0.5
-        yield from filter(None, [snapped, doubtful and self._snap(prism, 0.5 * self.reach)])
+        reach = 1.9 * self.reach
+        for nearer in (1.0, 0.45, 0.0):
+            snapped = self._snap(prism, reach)
+            if snapped:
+                yield snapped
+            if snapped and snapped[3] < 0.5:
+                return
+            reach = self.reach * (nearer if snapped is None or snapped[3] > 1 else min(nearer, 0.45))
 
     def _snap(self, prism: Prism, reach: float) -> tuple[Prism, int, bool, float] | None:
         walls, levels = self._along(prism.axes)
         free = prism.low + prism.high - prism.base
         depth = prism.high - prism.low
         level = min(levels, key=lambda height: abs(height - free))
-        flush_end = abs(level - free) < min(1.2 * reach, 0.4 * depth)
+        flush_end = abs(level - free) < min(reach, 0.4 * depth)
         moved = abs(level - free) if flush_end else 0.0
         if flush_end:
             prism = replace(prism, low=min(level, prism.base), high=max(level, prism.base))

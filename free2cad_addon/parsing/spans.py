@@ -21,6 +21,7 @@ class Spans:
         self.tolerance = tolerance
         found = [(*part, index) for index, curve in enumerate(curves) for part in _parts(curve)]
         self.samples = np.array([_sample(points, straight) for points, straight, _ in found])
+        self.points = [points for points, *_ in found]  # of the drawn spans
         self.straight = np.array([straight for _, straight, _ in found])
         self.curves = [frozenset([index]) for *_, index in found]
         self._merge_twins()
@@ -52,6 +53,7 @@ class Spans:
         self.curves = [
             frozenset().union(*(self.curves[other] for other in np.flatnonzero(row))) for row in twins[keep]
         ]
+        self.points = [self.points[span] for span in np.flatnonzero(keep)]
         self.samples, self.straight = self.samples[keep], self.straight[keep]
 
     def _add_bridges(self) -> None:

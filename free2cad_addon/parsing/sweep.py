@@ -6,17 +6,20 @@ of sight is left to its placing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+
+from itertools import chain
 
 import numpy as np
 
 from ..cad.program import axes_for
 from ..sketch.camera import Camera
-from ..sketch.polyline import cross2, norms, unit
+from ..sketch.polyline import cross2, norms, resample, unit
+from .arcs import POINTS, lines_and_arcs
 from .circles import find_circles
 from .ink import Ink
 from .prism import UNKNOWN_DEPTH, Prism, Shape, as_points
-from .shapes import LARGEST, Side, Tidier
+from .shapes import LARGEST, Side, Tidier, circle_through
 from .spans import SAMPLES, Spans
 
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
@@ -57,6 +60,7 @@ class Sweep:
             for end in range(len(self.ends))
         ]
         self.drop_error = 1.6 * spans.tolerance / max(abs(self.tidier.on_page(self.shear)), 0.1)
+        self._split: dict[int, list[Side]] = {}
         self._seen: set[object] = set()
 
     def unproject(self, page: np.ndarray) -> np.ndarray:
@@ -68,16 +72,17 @@ class Sweep:
     def drop(self, start: complex, end: complex) -> float:
         return ((end - start) / (self.drift(start) or 1)).real
 
-    def prisms(self, shape: Shape | None, drops: Iterable[float]) -> Iterator[Prism]:
-        """The shape swept by each drop, leaving out what has been given before."""
-        for drop in drops if shape else ():
-            assert shape is not None
-            if not UNKNOWN_DEPTH / 2 < abs(drop) < LARGEST or self.shrink * drop > 0.6:
-                continue
-            spots = frozenset((round(c.real * 70), round(c.imag * 70)) for c in shape.corners)
-            if self._is_new((spots, shape.bulges, round(drop * 70))):
-                depth = drop / (1 - self.shrink * drop)
-                yield Prism(self.axes, shape, min(0.0, -depth), max(0.0, -depth))
+    def prisms(self, shape: Shape | None, drops: Sequence[float]) -> Iterator[Prism]:
+        """The shape swept by each drop, and so too a regular one that it may have been meant for."""
+        if shape is None or not drops:
+            return
+        for each in {id(s): s for s in (shape, self.tidier.regular(shape, 2.2))}.values():
+            spots = frozenset((round(c.real * 70), round(c.imag * 70)) for c in each.corners)
+            for drop in drops:
+                possible = UNKNOWN_DEPTH / 2 < abs(drop) < LARGEST and self.shrink * drop < 0.6
+                if possible and self._is_new((spots, each.bulges, each is shape, round(drop * 70))):
+                    depth = drop / (1 - self.shrink * drop)
+                    yield Prism(self.axes, each, min(0.0, -depth), max(0.0, -depth))
 
     def _is_new(self, key: object) -> bool:
         new = key not in self._seen
@@ -87,6 +92,20 @@ class Sweep:
     def side(self, entry: int) -> Side:
         middle = None if self.straight[entry // 2] else self.middles[entry // 2]
         return Side(self.ends[entry], self.ends[entry ^ 1], middle)
+
+    def sides(self, path: Path) -> list[Side]:
+        """The path's sides, with each curve that is no single arc split into lines and arcs."""
+        sides: list[Side] = []
+        for entry in path:
+            span = entry // 2
+            if span not in self._split:
+                whole = self.straight[span] or self.spans.lengths[span] < 0.12
+                spots = None if whole else self.unproject(resample(self.spans.points[span], POINTS))
+                self._split[span] = (
+                    [self.side(2 * span)] if spots is None else lines_and_arcs(spots, self.tidier)
+                )
+            sides += [side.reversed() for side in self._split[span][::-1]] if entry % 2 else self._split[span]
+        return sides
 
     def likely_drops(self, corners: Iterable[int]) -> list[float]:
         """The drops that most of the rungs at these ends agree on."""
@@ -122,11 +141,14 @@ class Sweep:
 
     def loops(self, among: list[int], budget: int, open_too: bool) -> Iterator[Prism]:
         """From cycles of spans, and from runs that lead nowhere if `open_too`."""
-        for path, closed in self._paths([span for span in among if self.across[span]], budget, open_too):
+        paths = self._paths([span for span in among if self.across[span]], budget, open_too)
+        for path, closed in chain(paths, self._rings(among)):
             if not self._is_new((closed, frozenset(entry // 2 for entry in path))):
                 continue
-            sides = [self.side(entry) for entry in path]
+            sides = self.sides(path)
             drops = self.likely_drops(path if closed else (*path, path[-1] ^ 1))
+            for arc in [side for side in sides if side.middle is not None] * (len(sides) < 6):
+                yield from self.prisms(circle_through(arc), drops)
             if closed:
                 shape = self.tidier.closed(sides)
                 if shape and (not drops or (any(shape.bulges) and len(drops) != 1)) and self._is_lone(path):
@@ -200,6 +222,13 @@ class Sweep:
                 if dangling and not fresh:
                     yield path, False
 
+    def _rings(self, among: list[int]) -> Iterator[tuple[Path, bool]]:
+        """Curves that close on themselves with a straight stretch on the way, as a slot drawn in one go does."""
+        for span in among:
+            if not self.straight[span] and norms(self.spans.chords[span]) < 0.15 * self.spans.lengths[span]:
+                if any(side.middle is None for side in self.sides((2 * span,))):
+                    yield (2 * span,), True
+
     def _follows(self, last: int, entry: int, used: frozenset[int]) -> bool:
         """A path does not run over ink twice, nor double back; but one curve can hold several spans."""
         curves = self.spans.curves
@@ -237,12 +266,15 @@ class Sweep:
 
     def outlines(self) -> Iterator[Prism]:
         """Every closed loop, whatever may lie along the direction."""
-        spans = np.flatnonzero(norms(self.spans.chords) > 0.15 * self.spans.lengths).tolist()
+        spans = list(range(len(self.straight)))
         shapes: list[Shape | None] = [
             shape
             for shape, _ in find_circles(self.ink, range(len(self.ink.curves)), self.unproject, self.tidier)
         ]
-        shapes += [self.tidier.closed([*map(self.side, path)]) for path, _ in self._paths(spans, 100, False)]
+        shapes += [
+            self.tidier.closed(self.sides(path))
+            for path, _ in chain(self._paths(spans, 100, False), self._rings(spans))
+        ]
         for shape in shapes:
             yield from self.prisms(shape, [UNKNOWN_DEPTH])
 
