@@ -134,7 +134,7 @@ class Ranker(nn.Module):
         self.layers = nn.Sequential(
             nn.Linear(PROPOSAL_FEATURES + PLACING_FEATURES, width),
             nn.ReLU(),
-            nn.Dropout(0.1),
+            nn.Dropout(0.2),
             nn.Linear(width, width),
             nn.ReLU(),
             nn.Linear(width, 2),

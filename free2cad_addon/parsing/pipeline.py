@@ -9,10 +9,11 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..cad.program import Program
-from ..cad.solid import build
+from ..cad.solid import bounds, build
 from ..errors import Free2CADError
 from ..sketch.curves import Curve, corners_by_rule, cut, trace
 from ..sketch.page import Page
+from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
 from . import view
 from .features import STRAY
@@ -66,10 +67,10 @@ class Attempt:
 
 
 def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
-    page = Page.of(sketch)
+    part = build(settings.context, SEGMENTS)
+    page = _page(sketch, part)
     curves = curves_of(sketch, page, settings.networks)
     yield None
-    part = build(settings.context, SEGMENTS)
     known = _known_stage(sketch, page, part)
     ink = Ink(curves, hand_tolerance(curves) * (1.0 if known else FREE_VIEW))
     spans = Spans(curves, ink.tolerance)
@@ -93,7 +94,20 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
         raise Free2CADError(NO_SOLID)
     if settings.regularise:
         reading = regularised(reading)
+    if part.is_empty():
+        reading = reading.grounded()
+        if known and _shows_depth(known):
+            reporter = replace(reporter, stage=attempt.stage.under(known, bounds(reading.solid).mean(axis=0)))
     yield reporter.solid(reading, lambda index: search.rivals(reading, index))
+
+
+def _page(sketch: Sketch, part: Manifold) -> Page:
+    """A small feature drawn on a large part is measured against the part, as if both had been drawn."""
+    page = Page.of(sketch)
+    if part.is_empty() or sketch.camera is None:
+        return page
+    across = diagonal(bounds(part)) / Stage.on_part(page.camera(sketch.camera), part).scale
+    return replace(page, size=page.size * float(np.clip(0.7 * across, 1, 8)))
 
 
 def curves_of(sketch: Sketch, page: Page, networks: Networks | None) -> list[Curve]:
@@ -123,10 +137,14 @@ def _square_on(sketch: Sketch, page: Page) -> Stage:
     return Stage.through(camera, np.zeros(3) if ahead else camera.eye - camera.back)
 
 
+def _shows_depth(stage: Stage) -> bool:
+    return bool(abs(stage.camera.back).max() < ALONG_AXIS)
+
+
 def _views(known: Stage | None, ink: Ink, part: Manifold) -> list[tuple[Stage, float]]:
     if known and not part.is_empty():
         return [(known, 0.0)]
-    if known and abs(known.camera.back).max() < ALONG_AXIS:
+    if known and _shows_depth(known):
         return [(replace(known, camera=v.camera), v.doubt) for v in view.corrected(known.camera, ink.curves)]
     scale = known.scale if known else UNSCALED
     return [(Stage(np.zeros(3), scale, v.camera), v.doubt) for v in view.estimated(ink.curves, ink.tolerance)]

@@ -106,7 +106,7 @@ class Placer:
     def _cuts(self, placing: Placing) -> Iterator[Placing]:
         """The cut as drawn, and opened where the ink suggests that it leaves the solid."""
         variants = [placing] if placing.prism.has_depth else []
-        deeper = self.deepened(placing.prism)
+        deeper = self.deepened(replace(placing.prism, rim_only=not variants))
         hidden_floor = self.reading.scene.hidden_lines != "all"
         if deeper and (hidden_floor or not variants or self._breaks_out(placing.prism)):
             variants.append(replace(placing, prism=deeper, deepened=True, flush_end=True))

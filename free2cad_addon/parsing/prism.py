@@ -110,6 +110,7 @@ class Prism:
     adds: bool = True
     on_front: bool = True  # its base face looks along the axis, not against it
     doubt: float = 0.0  # what its placing costs, in lengths of ink
+    rim_only: bool = False  # a hole of which only the rim was drawn
     source: int = -1  # the proposal that it came from
 
     @property

@@ -21,6 +21,7 @@ OPERATION_COST = 0.06
 BARE_EDGE_COST = 0.7  # for each length of edge that should have been drawn and was not
 LOOSE_PIECE_COST = 0.25
 HIDDEN_CREDIT = {"none": 0.3, "some": 0.9}  # for ink on a hidden edge
+UNSEEN_DEPTHS = 0.3  # of that cost, inside a hole of which only the rim was drawn
 IRREGULAR_COST = 0.03  # of a profile that is no rectangle, circle or regular polygon
 HiddenLines = Literal["all", "some", "none"]
 CONTEXT = -1  # the owner of edges that were there before the drawing
@@ -117,6 +118,10 @@ class Reading:
             self.explained, self.piece = ink.explained_by(self.points, self.headings, behind * 1.5)
             self.explained[behind[self.piece]] *= HIDDEN_CREDIT[self.scene.hidden_lines]
             self.due[behind] = 0
+        for index, prism in enumerate(self.prisms):
+            if prism.rim_only and self.scene.hidden_lines != "all":
+                inside = abs(self.places @ prism.axes[2] - prism.base) > 1e-4
+                self.due[inside & (self.edge_owners[self.edge] == index)] *= UNSEEN_DEPTHS
         self.bare = self.due * (1 - self.inked)
 
     def then(self, prism: Prism) -> Reading:
@@ -124,6 +129,14 @@ class Reading:
 
     def with_prisms(self, prisms: list[Prism]) -> Reading:
         return Reading(self.scene, tuple(prisms), self)
+
+    def grounded(self) -> Reading:
+        """The same picture, slid until the solid's lowest point is on the ground."""
+        lowest = float(self.mesh.vertices[:, 2].min())
+        slide = self.scene.camera.slide(np.array([0.0, 0.0, 1.0]), lowest, 0.0)
+        return (
+            self.with_prisms([prism.moved(*slide) for prism in self.prisms]) if abs(lowest) > 1e-6 else self
+        )
 
     @cached_property
     def key(self) -> tuple[tuple[int, ...], ...]:

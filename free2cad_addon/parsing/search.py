@@ -21,9 +21,10 @@ from .repairs import changes, simplifications, suspects
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5
-QUICK, HARD = 1, 2
-PLACED = {QUICK: 3, HARD: 12}  # proposals in one look
-CHECKED = {QUICK: 3, HARD: 8}  # and placings
+GLANCE, QUICK, HARD = 1, 2, 3  # how hard a reading's ways on are looked for
+PLACED = {GLANCE: 1, QUICK: 4, HARD: 12}  # proposals in one look
+CHECKED = {GLANCE: 2, QUICK: 3, HARD: 8}  # and placings
+CONVINCING = {GLANCE: -0.3, QUICK: -0.7, HARD: 0.0}  # the log-chance of a step that ends the looking
 CLEARLY = 2.0  # the lead in log-chance at which a placing needs no rival checked
 Steps = Generator[None, None, Reading]
 
@@ -112,9 +113,11 @@ class Search:
         prisms = list(reading.prisms)
         chooser = Chooser(reading.with_prisms(prisms[:index]), self.pool, self.ranker)
         chooser.attend_to(reading.cell_owners == index)
-        placed = [candidate.prism for candidate in chooser.candidates(chooser.shortlist()[:4])]
+        candidates = sorted(chooser.candidates(chooser.shortlist()[:3]), key=lambda each: -each.merit)
+        placed = [each.prism for each in candidates if not each.prism.adds or each.prism.lowest > -0.02]
         readings = [
-            reading.with_prisms([*prisms[:index], prism, *prisms[index + 1 :]]) for prism in placed[:40]
+            reading.with_prisms([*prisms[:index], prism, *prisms[index + 1 :]])
+            for prism in placed[: 2 * most]
         ]
         distinct = [prisms[index]]
         for rival in sorted(readings, key=lambda each: each.cost):
@@ -149,10 +152,10 @@ class Search:
             if reading.key not in self._nodes:
                 self._nodes[reading.key] = Node(reading, Chooser(reading, self.pool, self.ranker))
             node, step = self._nodes[reading.key], None
-            for effort in (QUICK, HARD):
+            for effort in (GLANCE, QUICK, HARD) if self.ranker else (QUICK, HARD):
                 yield from self._look(node, effort)
                 step = node.next_step(banned, untried)
-                if step and not untried and self._convinces(step):
+                if step and not untried and self._convinces(step, effort):
                     break
             self.checks += 1
             if step is None or len(step.child.prisms) <= len(reading.prisms):
@@ -169,9 +172,9 @@ class Search:
             reading = self._refine(step.child, 0 if known in (2, 5, 8, 16, 32) else known)
             banned, untried = None, False
 
-    def _convinces(self, step: Step) -> bool:
+    def _convinces(self, step: Step, effort: int) -> bool:
         if self.ranker:
-            return step.chance > -0.7
+            return step.chance > CONVINCING[effort]
         return step.gain > 0.1 and step.child.blame[-1] < 0.35 * step.gain
 
     def _look(self, node: Node, effort: int) -> Iterator[None]:
@@ -190,7 +193,7 @@ class Search:
         stop = self.checks + CHECKED[effort]
         while node.waiting and self.checks < stop:
             candidate = node.waiting[-1]
-            if effort == QUICK and node.steps and node.steps[0].chance > candidate.chance + CLEARLY:
+            if effort < HARD and node.steps and node.steps[0].chance > candidate.chance + CLEARLY:
                 break
             node.waiting.pop()
             if candidate.prism.key not in node.seen:

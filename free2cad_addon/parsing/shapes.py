@@ -86,7 +86,10 @@ class Tidier:
         return Shape.polygon(ideal) if error < slack * self.tolerance * (0.7 + 1.2 * shape.radius) else shape
 
     def closed(self, sides: Sequence[Side]) -> Shape | None:
-        """The shape of a cycle of sides."""
+        """The shape of a cycle of sides. One too short to be meant is a blunt corner."""
+        telling = [side for side in sides if abs(self.on_page(side.end - side.start)) > 1.4 * self.tolerance]
+        if 2 < len(telling) < len(sides) and all(map(meeting, telling, telling[1:] + telling[:1])):
+            sides = telling
         shape = join([self.squared(side) for side in straightened(sides)])
         return shape and self.regular(shape)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from manifold3d import Manifold
@@ -54,6 +54,11 @@ class Stage:
         axes = axes_for(camera.back)
         height = float(axes[2] @ point)
         return cls.around(np.append(camera.unproject(np.zeros(2), axes, height), height) @ axes, camera)
+
+    def under(self, known: Stage, point: np.ndarray) -> Stage:
+        """This stage moved along the ground, so that a point of it shows where it was drawn in a known view."""
+        seen = known.camera.unproject(self.camera.project(point), np.eye(3), float(point[2]))
+        return replace(self, origin=self.origin + self.scale * np.append(seen - point[:2], 0.0))
 
     def take(self, part: Manifold) -> Manifold:
         return part.translate(-self.origin).scale([1 / self.scale] * 3)

@@ -1,0 +1,58 @@
+"""Where the networks run, and what happens when they cannot."""
+
+import sys
+
+import pytest
+
+import free2cad_addon as f2c
+from examples.make import sketch_of
+from free2cad_addon import runtime
+
+
+class BrokenGpu:
+    def get_providers(self):
+        return [runtime.WEBGPU]
+
+    def run(self, *_):
+        raise RuntimeError("device lost")
+
+
+@pytest.fixture(autouse=True)
+def fresh_networks():
+    runtime.load.cache_clear()
+    yield
+    runtime.load.cache_clear()
+
+
+def test_asking_for_a_gpu_that_is_not_there(monkeypatch):
+    monkeypatch.setattr(runtime, "_webgpu_devices", list)
+    monkeypatch.setattr(runtime, "CUDA", "absent")
+    with pytest.raises(f2c.Free2CADError, match="GPU"):
+        f2c.parse(sketch_of("block"), device="gpu")
+
+
+def test_auto_survives_a_gpu_fault_and_says_so():
+    runtime.load("grouper", "auto").session = BrokenGpu()
+    model = f2c.parse(sketch_of("block"))
+    assert len(model.operations) == 3
+    assert model.provider == runtime.CPU
+    assert "device lost" in model.warnings[0]
+
+
+@pytest.mark.parametrize("gpu_is_faster", [True, False])
+def test_auto_takes_whichever_measures_faster(monkeypatch, gpu_is_faster):
+    monkeypatch.setattr(runtime, "WORTH_A_TRIAL", 0.0)
+    network = runtime.load("strokes", "auto")
+    rival = runtime.cpu_session(network.path)
+    monkeypatch.setattr(runtime, "gpu_session", lambda path: rival if path == network.path else runtime.cpu_session(path))
+    monkeypatch.setattr(runtime, "_best_time", lambda session, _: float((session is rival) != gpu_is_faster))
+    f2c.parse(sketch_of("block"))
+    assert (network.session is rival) == gpu_is_faster
+
+
+def test_without_onnx_runtime_the_search_is_unguided(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    model = f2c.parse(sketch_of("block"))
+    assert len(model.operations) == 3
+    assert model.provider == ""
+    assert "ONNX Runtime could not be loaded" in model.warnings[0]
