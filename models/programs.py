@@ -149,7 +149,7 @@ def _profile_on(
 
 def _is_legible(solid: Manifold, count: int, camera: Camera, style: Style) -> bool:
     """One piece, in which every operation still shows and no edge is too short to draw."""
-    if solid.is_empty() or len(solid.decompose()) != 1:
+    if solid.is_empty() or sum(piece.volume() > 0 for piece in solid.decompose()) != 1:
         return False
     mesh, owners = triangles_of(solid)
     creases = [curve for curve in contours(mesh, camera) if not curve.smooth]

@@ -17,6 +17,7 @@ from .proposals import Proposals
 from .reading import Reading
 
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
+IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 54
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
@@ -52,7 +53,6 @@ class Chooser:
         stale = pool.cover @ ink.weight.astype(np.float32) - gain
         bare = pool.bare @ BARE_WEIGHTS[self.all_lines]
         self._promise = gain * (gain / (gain + bare + 0.25 * stale + 1e-9)) ** (1.0 if self.placer else 0.5)
-        # People tend to begin an operation before those that stand on it.
         self._promise *= 1 + 0.4 * pool.curves[:, self.unexplained[:1]].sum(axis=1)
         picked: dict[object, int] = {}
         useful = np.flatnonzero(gain > 0.025)
@@ -72,7 +72,10 @@ class Chooser:
         if not self.ranker:
             return sources
         logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES))))[0][:, 0]
-        return [sources[rank] for rank in np.argsort(-logits, kind="stable")]
+        appeal = IN_TURN * pool.curves[sources][:, self.unexplained[:1]].sum(axis=1) - np.logaddexp(
+            0, -logits
+        )
+        return [sources[rank] for rank in np.argsort(-appeal, kind="stable")]
 
     def _proposal_features(self, sources: list[int], gain: np.ndarray, stale: np.ndarray) -> np.ndarray:
         pool, guide, ink = self.pool, self.pool.guide, self.reading.scene.ink

@@ -35,7 +35,11 @@ class Ink:
         self._keys = np.column_stack([self._embed(self.points, self.headings), np.ones(len(self.curve))])
         self._keys = self._keys.astype(np.float32)
         self._grid = self._nearest_cells()
-        self.weight = self.size / self._repeats()
+        others = self._other_strokes()
+        self.weight = self.size / (1 + 0.6 * others)  # an overdrawn edge counts little more than once
+        self.room = (
+            np.add.reduceat(self.size * (1.15 + others), self.starts) + CELL
+        )  # for edges on each curve
 
     def trusting(self, trust: np.ndarray) -> Ink:
         """The same ink, with each curve's weight scaled."""
@@ -89,16 +93,16 @@ class Ink:
         column, row = (np.minimum(np.maximum((v + HALF_PAGE) * scale, 0), GRID - 1) for v in (x, y))
         return (column.astype(np.intp) * GRID + row.astype(np.intp)) * HEADINGS
 
-    def _repeats(self) -> np.ndarray:
-        """About how many strokes run over each cell, so that an overdrawn edge counts little more than once."""
-        repeats = np.ones(len(self.points))
+    def _other_strokes(self) -> np.ndarray:
+        """About how many more curves run over each cell."""
+        repeats = np.zeros(len(self.points))
         spots = self._keys[:, :4]
         squares = dot(spots, spots)
         for start in range(0, len(spots), 500):
             rows = slice(start, start + 500)
             cell, other = np.nonzero(squares[rows, None] + squares - 2 * spots[rows] @ spots.T < 0.012**2)
             apart = self.curve[cell + start] != self.curve[other]
-            repeats[rows] += 0.6 * np.bincount(cell[apart], minlength=len(squares[rows]))
+            repeats[rows] += np.bincount(cell[apart], minlength=len(squares[rows]))
         return repeats
 
     def _agreement(

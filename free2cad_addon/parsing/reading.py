@@ -19,6 +19,7 @@ from .prism import SEGMENTS, Prism
 # Costs are in lengths of unexplained ink.
 OPERATION_COST = 0.06
 BARE_EDGE_COST = 0.7  # for each length of edge that should have been drawn and was not
+DOUBLED_COST = 0.35
 LOOSE_PIECE_COST = 0.25
 HIDDEN_CREDIT = {"none": 0.3, "some": 0.9}  # for ink on a hidden edge
 UNSEEN_DEPTHS = 0.3  # of that cost, inside a hole of which only the rim was drawn
@@ -80,12 +81,16 @@ class Reading:
             self.solids.append(apply(self.solids[-1], prisms[index].body, index, SEGMENTS))
         self.solid = self.solids[-1]
         self.explained = np.zeros(len(scene.ink.curve))
-        self.bare = np.zeros(0)
+        self.bare, self.doubled = np.zeros(0), 0.0
         self.is_empty = self.solid.is_empty()
         if not self.is_empty:
             self._compare()
         self.misfit = float(scene.ink.weight @ (1 - self.explained) + BARE_EDGE_COST * self.bare.sum())
-        self.cost = self.misfit + sum(_price(prism, scene.ink.looseness) for prism in prisms)
+        self.cost = (
+            self.misfit
+            + DOUBLED_COST * self.doubled
+            + sum(_price(prism, scene.ink.looseness) for prism in prisms)
+        )
         for curves in () if self.is_empty else scene.together:
             cells = curves[scene.ink.curve]
             shares = np.bincount(self.cell_owners[cells] + 1, (scene.ink.weight * self.explained)[cells], 1)
@@ -108,7 +113,7 @@ class Reading:
         # Nobody redraws the part that they are adding to, and many leave out a round face's outline.
         due = norms(chords) / counts * np.where(edges.smooth, 0.6, 1.0) * (self.edge_owners != CONTEXT)
         self.due = due[self.edge]
-        self.inked = ink.under(self.points, self.headings)[0]
+        self.inked, cells = ink.under(self.points, self.headings)
         if self.scene.hidden_lines == "all":
             self.explained, self.piece = ink.explained_by(self.points, self.headings)
         else:
@@ -123,6 +128,9 @@ class Reading:
                 inside = abs(self.places @ prism.axes[2] - prism.base) > 1e-4
                 self.due[inside & (self.edge_owners[self.edge] == index)] *= UNSEEN_DEPTHS
         self.bare = self.due * (1 - self.inked)
+        # Two edges on one stroke are mostly a sliver.
+        laid = np.bincount(ink.curve[cells], self.due - self.bare, len(ink.curves))
+        self.doubled = float(np.maximum(laid - ink.room, 0).sum())
 
     def then(self, prism: Prism) -> Reading:
         return Reading(self.scene, (*self.prisms, prism), self)

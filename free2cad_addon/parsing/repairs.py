@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
 from .placing import Placer
-from .prism import Prism
+from .prism import Prism, Shape
 from .reading import Reading
+
+TOUCHING = 0.012
+BARELY_WORSE = 0.012  # what a program that is to be preferred may cost more
 
 
 def suspects(reading: Reading) -> list[int]:
@@ -17,38 +22,105 @@ def suspects(reading: Reading) -> list[int]:
         return []
     weight, owners, count = reading.scene.ink.weight, reading.cell_owners + 1, len(reading.prisms) + 1
     owned = np.bincount(owners, weight, count)[1:] + 0.2
-    poorly = np.bincount(owners, weight * (1 - reading.explained), count)[1:]
+    poorly = np.bincount(owners, weight * (1 - reading.explained) ** 2, count)[1:]
     doubts = np.array([prism.doubt for prism in reading.prisms])
     return np.argsort(-(reading.blame + poorly + 2 * doubts) / np.sqrt(owned), kind="stable").tolist()
 
 
+def removals(reading: Reading, most: int) -> list[list[int]]:
+    """Operations to take out and read again: suspects alone, then with those that they are tangled with."""
+    ranked = [index for index in suspects(reading) if not reading.solids[index].is_empty()]
+    pages = [reading.scene.camera.project(prism.vertices) for prism in reading.prisms]
+    low, high = np.array([page.min(axis=0) for page in pages]), np.array([page.max(axis=0) for page in pages])
+    found = [[index] for index in ranked[:most]]
+    for turn, index in enumerate(ranked[: most // 2]):
+        shared = (np.minimum(high, high[index]) - np.maximum(low, low[index])).clip(0).prod(axis=1)
+        tangled = [
+            other for other in ranked if other != index and shared[other] > 0.2 * (high - low)[other].prod()
+        ]
+        for count in (1, 3):
+            if len(tangled) > count // 2:
+                found.insert(2 + 3 * turn + count // 2, [index, *tangled[:count]])
+    return found
+
+
 def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Prism]]:
-    """A cut pushed through or sideways; an operation moved after the others."""
+    """A cut pushed through or sideways; an end moved to another face; the operation moved in the order."""
     prism, before, after = reading.prisms[index], reading.prisms[:index], reading.prisms[index + 1 :]
-    if not prism.adds:
-        rest = reading.with_prisms([*before, *after])
-        if not rest.is_empty:
-            placer = Placer(rest, regularise)
-            for opened in filter(None, (placer.deepened(prism), placer.pushed(prism))):
-                yield [*before, *after, opened]
-    if any(later.adds != prism.adds for later in after) and not reading.solids[index].is_empty():
+    if not prism.adds and not (rest := reading.with_prisms([*before, *after])).is_empty:
+        placer = Placer(rest, regularise)
+        for opened in filter(None, (placer.deepened(prism), placer.pushed(prism))):
+            yield [*before, *after, opened]
+        across = abs(rest.faces.normals @ prism.axes[2]) > 0.999
+        levels = np.unique(rest.faces.offsets[across] * (rest.faces.normals[across] @ prism.axes[2]))
+        for level in levels[levels > prism.high + TOUCHING][:1].tolist():
+            yield [*before, *after, replace(prism, high=level)]
+        for level in levels[levels < prism.low - TOUCHING][-1:].tolist():
+            yield [*before, *after, replace(prism, low=level)]
+    if reading.solids[index].is_empty():
+        return
+    if any(later.adds != prism.adds and _touch(later, prism) for later in after):
         yield [*before, *after, prism]
+    for place in [
+        k for k, other in enumerate(before) if k and other.adds != prism.adds and _touch(other, prism)
+    ][-2:]:
+        yield [*before[:place], prism, *before[place:], *after]
 
 
 def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[Prism], float]]:
-    """Programs that are to be preferred, each with how much worse it may fit."""
+    """Programs with fewer operations, or cuts that go right through, each with how much more it may cost."""
     if reading.is_empty:
         return
-    prisms = list(reading.prisms)
-    owned = np.bincount(
-        reading.cell_owners + 1, reading.scene.ink.weight * reading.explained, len(prisms) + 1
-    )[1:]
+    prisms, ink = list(reading.prisms), reading.scene.ink
+    owned = np.bincount(reading.cell_owners + 1, ink.weight * reading.explained, len(prisms) + 1)[1:]
     for index, prism in enumerate(prisms):
         if reading.solids[index].is_empty():
             continue
         if owned[index] < 0.25 + reading.blame[index]:
             yield prisms[:index] + prisms[index + 1 :], 0.0
-        if not prism.adds and reading.scene.hidden_lines != "all":  # a floor that is not drawn is not there
+        if not prism.adds and (reading.scene.hidden_lines != "all" or _nearly_through(prism, reading)):
             deeper = Placer(reading.with_prisms(prisms[:index]), regularise).deepened(prism)
-            if deeper:
-                yield [*prisms[:index], deeper, *prisms[index + 1 :]], 0.012
+            if deeper:  # a floor that is not drawn is not there
+                yield [*prisms[:index], deeper, *prisms[index + 1 :]], BARELY_WORSE
+    for kept, dropped in permutations(range(len(prisms)), 2):
+        if prisms[kept].adds == prisms[dropped].adds and _touch(prisms[kept], prisms[dropped]):
+            for merged in _merges(prisms[kept], prisms[dropped]):
+                place = min(kept, dropped) if merged.adds else max(kept, dropped)
+                changed = [
+                    merged if k == place else p
+                    for k, p in enumerate(prisms)
+                    if k == place or k not in (kept, dropped)
+                ]
+                yield changed, BARELY_WORSE
+
+
+def _touch(a: Prism, b: Prism) -> bool:
+    return bool((np.minimum(a.box[3:], b.box[3:]) - np.maximum(a.box[:3], b.box[:3])).min() > -TOUCHING)
+
+
+def _nearly_through(cut: Prism, reading: Reading) -> bool:
+    """Whether its floor has solid behind it, but not everywhere a little further on."""
+    inside = cut.shape.centre + 0.97 * (cut.shape.ring - cut.shape.centre)
+    heights = cut.low - np.array([[1e-4], [0.04]]) if cut.on_front else cut.high + np.array([[1e-4], [0.04]])
+    near, far = np.reshape(reading.solid.winding_number(cut.at(inside, heights).reshape(-1, 3)), (2, -1))
+    return bool(near.any() and not far.all())
+
+
+def _merges(kept: Prism, dropped: Prism) -> Iterator[Prism]:
+    """One prism grown to hold another: along its axis, and if it is a box, across it too."""
+    shape = kept.shape
+    turn = shape.sides[0] / abs(shape.sides[0])
+    own, other = (prism.vertices @ kept.axes.T for prism in (kept, dropped))
+    own, other = (
+        np.column_stack([(z := v[:, :2] @ (1, 1j) / turn).real, z.imag, v[:, 2]]) for v in (own, other)
+    )
+    both = np.vstack([own, other])
+    (left, bottom, low), (right, top, high) = both.min(axis=0).tolist(), both.max(axis=0).tolist()
+    grown, first, second = (np.ptp(each, axis=0) for each in (both, own, other))
+    if kept.adds and grown.prod() > 1.1 * (first.prod() + second.prod()):
+        return
+    if (grown - first)[:2].max() < 0.05:
+        yield replace(kept, low=low, high=high)
+    if shape.is_rectangle and (grown - first)[:2].max() > 1e-6 and first.prod() > second.prod():
+        corners = [complex(left, bottom), complex(right, bottom), complex(right, top), complex(left, top)]
+        yield replace(kept, shape=Shape.polygon([corner * turn for corner in corners]), low=low, high=high)

@@ -12,12 +12,12 @@ import numpy as np
 
 from ..runtime import Network
 from .blocking import blocks
-from .choices import Candidate, Chooser
+from .choices import IN_TURN, Candidate, Chooser
 from .prism import Prism
 from .proposals import Proposals
 from .reading import Reading, Scene
 from .refining import refine
-from .repairs import changes, simplifications, suspects
+from .repairs import changes, removals, simplifications, suspects
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5
@@ -36,10 +36,11 @@ class Step:
     child: Reading
     gain: float
     chance: float  # its logarithm, from the network or the rules
+    in_turn: float  # how far it explains the earliest stroke that was left
 
     @property
     def appeal(self) -> float:
-        return self.chance + 2 * math.log(self.gain)
+        return self.chance + math.log(self.gain) + IN_TURN * self.in_turn
 
 
 @dataclass
@@ -200,7 +201,14 @@ class Search:
                 node.seen.add(candidate.prism.key)
                 child = self._check(node.reading, [*node.reading.prisms, candidate.prism])
                 if child.cost < node.reading.cost:
-                    node.steps.append(Step(child, node.reading.cost - child.cost, candidate.chance))
+                    node.steps.append(
+                        Step(
+                            child,
+                            node.reading.cost - child.cost,
+                            candidate.chance,
+                            float(child.curves_explained[node.chooser.unexplained[:1]].sum()),
+                        )
+                    )
                     node.steps.sort(key=lambda step: -step.appeal)
                 yield
 
@@ -223,21 +231,21 @@ class Search:
         yield from self.pool.measure_new()
 
     def _repair(self, reading: Reading, most: int = 6) -> Iterator[None]:
-        """Try changes to the operations most to blame, and stop at the first that beats the best."""
-        for index in suspects(reading)[:most]:
-            if self.checks > self.budget:
-                return
-            before = self.best
+        """Change the operations most to blame, then take them out; stop at the first that beats the best."""
+        to_beat = self.best.cost - 0.01
+        for index in suspects(reading)[: most // 2 + 1]:
             for prisms in changes(reading, index, self.pool.regularise):
                 changed = self._check(reading, prisms)
                 yield
                 if changed.cost < reading.cost - 0.005:
                     yield from self.descend(changed, 1.0)
-            if self.best is before and (index or not self.start.is_empty):
-                without = self._check(reading, [p for k, p in enumerate(reading.prisms) if k != index])
-                yield from self.descend(without, 1.5, reading.prisms[index])
-            if self.best.cost < before.cost - 0.01:
+            if self.best.cost < to_beat:
                 return
+        for removed in removals(reading, most):
+            if self.best.cost < to_beat or self.checks > self.budget:
+                return
+            without = self._check(reading, [p for k, p in enumerate(reading.prisms) if k not in removed])
+            yield from self.descend(without, 1.5, reading.prisms[removed[0]])
 
     def _reseat(self) -> Iterator[None]:
         """Place each doubtful operation again, now that the faces of those after it are there."""
