@@ -18,6 +18,7 @@ from .reading import Reading
 
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
+FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 54
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
@@ -130,6 +131,7 @@ class Chooser:
         doubts = np.array([doubt_by_rule(placing) for placing in placings])
         if self.ranker:
             merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
+            merits = merits - FROM_BEHIND * np.array([not placing.prism.on_front for placing in placings])
             chances = -np.logaddexp(0, -merits)
             doubts = 0.3 * doubts - SURPRISE_COST * np.maximum(chances, -6)
         else:

@@ -166,7 +166,9 @@ class Reading:
         """For each prism, the length of its edges that plainly have no ink."""
         if self.is_empty:
             return np.zeros(len(self.prisms))
-        bare = np.bincount(self.edge, self.due * (self.inked < 0.15))
+        bare = np.bincount(
+            self.edge, self.due * (self.inked < np.where(np.bincount(self.edge)[self.edge] > 2, 0.45, 0.15))
+        )
         plain = bare > 0.35 * np.bincount(self.edge, self.due)
         return np.bincount(self.edge_owners + 1, bare * plain, len(self.prisms) + 1)[1:]
 

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from .placing import Placer
+from .placing import Placer, push_side
 from .prism import Prism, Shape
 from .reading import Reading
 
@@ -51,6 +51,10 @@ def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Pri
         placer = Placer(rest, regularise)
         for opened in filter(None, (placer.deepened(prism), placer.pushed(prism))):
             yield [*before, *after, opened]
+        shape = prism.shape
+        if reading.blame[index] > 0.03 and len(shape.corners) < 7:
+            for side in (side for side, bulge in zip(shape.sides, shape.bulges, strict=True) if not bulge):
+                yield [*before, replace(prism, shape=push_side(shape, side, 0.06)), *after]
         across = abs(rest.faces.normals @ prism.axes[2]) > 0.999
         levels = np.unique(rest.faces.offsets[across] * (rest.faces.normals[across] @ prism.axes[2]))
         for level in levels[levels > prism.high + TOUCHING][:1].tolist():

@@ -301,7 +301,8 @@ class Sweep:
             0
         ]
         gains = np.append(0, ((inked.reshape(len(sides), -1) - 0.3) * norms(sides)).sum(axis=1).cumsum())
-        score += np.sign(drops) * (gains - gains[len(drops) // 2])
+        # Sides alone prove little: any long edge can lie along one.
+        score += np.minimum(np.sign(drops) * (gains - gains[len(drops) // 2]), 1.5 * score + 0.02)
         peaks = 1 + np.flatnonzero((score[1:-1] > score[:-2]) & (score[1:-1] >= score[2:]))
         peaks = peaks[score[peaks] > max(0.03, 0.45 * score.max())]
         return [*drops[peaks[np.argsort(-score[peaks])[:3]]].tolist(), UNKNOWN_DEPTH]
