@@ -207,7 +207,8 @@ def bevel(part: bpy.types.Object, width: float, segments: int) -> None:
     """Add a Bevel unless there is one, behind two modifiers that clear away the booleans' tiny edges."""
     if not any(each.type == "BEVEL" for each in part.modifiers):
         added = part.modifiers.new("Bevel", "BEVEL")
-        added.width, added.segments, added.harden_normals = width, segments, True
+        added.width, added.segments = width, segments
+        added.harden_normals, added.miter_outer = True, "MITER_ARC"
     exposed = tools.exposed_bevel(part)
     if exposed is not None:
         weld, planar = part.modifiers.new("Weld", "WELD"), part.modifiers.new("Join Faces", "DECIMATE")

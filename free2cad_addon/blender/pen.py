@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import bpy
 import numpy as np
@@ -97,17 +98,15 @@ def hold_brush(context: bpy.types.Context) -> bool:
     brush = next((each for each in bpy.data.brushes if PEN in each and not each.library), None)
     if brush is None or context.mode != "PAINT_GREASE_PENCIL":
         return True
+    asset = {"asset_library_type": "LOCAL", "relative_asset_identifier": f"Brush/{brush.name}"}
     for viewport in views.viewports(context)[:1]:
         with context.temp_override(**viewport._asdict()):
-            try:
-                # First, since Blender 4.5 crashes if it activates a brush while no tool is active.
-                if "FINISHED" not in bpy.ops.wm.tool_set_by_id(name="builtin.brush"):
-                    return False
-                bpy.ops.brush.asset_activate(
-                    asset_library_type="LOCAL", relative_asset_identifier=f"Brush/{brush.name}"
-                )
-            except RuntimeError:
-                return False
+            # The line, box and circle tools (which need a window) remember a brush of their own.
+            # And a tool must be set first: Blender 4.5 crashes if it activates a brush while none is.
+            for tool in ("builtin.brush",) if bpy.app.background else ("builtin.line", "builtin.brush"):
+                if "FINISHED" in bpy.ops.wm.tool_set_by_id(name=tool):
+                    with suppress(RuntimeError):
+                        bpy.ops.brush.asset_activate(**asset)
     return bool(context.scene.tool_settings.gpencil_paint.brush == brush)
 
 

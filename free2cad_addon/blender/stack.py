@@ -22,7 +22,7 @@ from ..cad.profile import Circle, Outline, Rectangle, arc_of
 from ..cad.program import Mesh, Operation, Program
 from ..cad.solid import to_mesh, tool
 from ..formats.program_json import operation_from_dict, operation_to_dict
-from . import meshes, parts, tools
+from . import meshes, overlap, parts, tools
 
 OVERLAP = 4e-5  # of the part's size: Blender's solvers need tools to overlap, not just to touch
 SAG = 2e-4  # of the part's size: how far a facet may lie from its circle
@@ -114,10 +114,12 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> None
     size, mirrored = rounded_size(program), bool(np.linalg.det(placement) < 0)
     if not stack.on_mesh:
         _write_base(part, size, placement, force)
-    for entry, modifier in zip(tools.tooled(part), tools.provide(part, solver), strict=True):
-        operation = decode(entry.data)
+    shapes = overlap.before_growing(program, OVERLAP * size)[0 if stack.on_mesh else 1 :]
+    for entry, modifier, operation in zip(
+        tools.tooled(part), tools.provide(part, solver), shapes, strict=True
+    ):
         segments = segments_for(operation, size)
-        stamp = f"{zlib.crc32(entry.data.encode())} {segments} {size} {mirrored}"
+        stamp = f"{zlib.crc32(repr(operation).encode())} {segments} {size} {mirrored}"
         if force or entry.tool.data.get(BUILT) != stamp:
             body = to_mesh(tool(operation, segments, OVERLAP * size))
             meshes.write(entry.tool.data, meshes.transformed(body, MIRROR) if mirrored else body)

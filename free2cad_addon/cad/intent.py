@@ -49,8 +49,8 @@ def support(program: Program, index: int) -> tuple[int, int] | None:
     """The earlier operation that this one is drawn on, and which of its faces (START, END, SIDES + edge)."""
     if not index:
         return None
-    faces = _table(program.operations[:index])
-    face = _Seen(program.operations[index], faces, FLUSH * size_of(program)).level(0.0)
+    faces = faces_of(program.operations[:index])
+    face = Seen(program.operations[index], faces, FLUSH * size_of(program)).level(0.0)
     return None if face is None else (int(faces.owners[face]), int(faces.numbers[face]))
 
 
@@ -153,7 +153,7 @@ def _faces(operation: Operation) -> _Faces:
     return _Faces(*flat, np.vstack([rim, rim + rise]), np.reshape(rounds, (-1, 4)))
 
 
-def _table(operations: tuple[Operation, ...]) -> _Faces:
+def faces_of(operations: tuple[Operation, ...]) -> _Faces:
     each = [_faces(operation) for operation in operations]
     joined = {name: np.concatenate([vars(faces)[name] for faces in each]) for name in vars(each[0])}
     owners = np.repeat(np.arange(len(each)), [len(faces.numbers) for faces in each])
@@ -165,7 +165,7 @@ def _edges(loop: Loop) -> tuple[np.ndarray, np.ndarray]:
     return corners, np.concatenate([corners[1:], corners[:1]])
 
 
-class _Seen:
+class Seen:
     """The earlier faces in one operation's own coordinates, and which of them it touches."""
 
     def __init__(self, operation: Operation, faces: _Faces, tolerance: float) -> None:
@@ -214,8 +214,8 @@ def _follow(
 ) -> Operation:
     if old == new:
         return operation
-    faces = _table(old)
-    seen = _Seen(operation, faces, tolerance)
+    faces = faces_of(old)
+    seen = Seen(operation, faces, tolerance)
 
     def now(face: int) -> tuple[np.ndarray, np.ndarray]:
         """The middle and the normal of a face after the edit. A loop with other edges keeps its old sides."""
@@ -236,7 +236,7 @@ def _follow(
         local = moved.plane.axes @ normal
         if abs(local[2]) < PARALLEL:
             lines.append((edge, local[:2], local[:2] @ moved.plane.to_local(middle)[:2] + gap))
-    moved = _stretched(_shifted(moved, lines, tolerance), lines, tolerance)
+    moved = stretched(_shifted(moved, lines, tolerance), lines, tolerance)
 
     if operation.extent == "blind":
         sign, depth = (1 if operation.mode == "add" else -1), operation.depth
@@ -303,10 +303,10 @@ def _concentric(
     return with_loops(moved, loops)
 
 
-_Line = tuple[int | None, np.ndarray, float]  # an edge, and where it belongs: normal . x = offset
+Line = tuple[int | None, np.ndarray, float]  # an edge, and where it belongs: normal . x = offset
 
 
-def _shifted(operation: Operation, lines: list[_Line], tolerance: float) -> Operation:
+def _shifted(operation: Operation, lines: list[Line], tolerance: float) -> Operation:
     """The profile moved whole, as near to its lines as it can get."""
     if not lines:
         return operation
@@ -318,7 +318,7 @@ def _shifted(operation: Operation, lines: list[_Line], tolerance: float) -> Oper
     return with_loops(operation, [placed(loop, shift=shift) for loop in operation.profile.loops])
 
 
-def _stretched(operation: Operation, lines: list[_Line], tolerance: float) -> Operation:
+def stretched(operation: Operation, lines: list[Line], tolerance: float) -> Operation:
     """The outer loop with its tied edges on their lines. If that would turn it inside out, it stays."""
     loop = operation.profile.outer
     starts, ends = _edges(loop)
@@ -355,13 +355,13 @@ def _anchored(old: Operation, new: Operation, earlier: tuple[Operation, ...], to
     if np.allclose(norms(ends - starts), norms(np.subtract(*_edges(after))), rtol=0, atol=1e-3 * tolerance):
         return new  # moved or turned on purpose
     if earlier:
-        ties = _Seen(old, _table(earlier), tolerance).ties(None)
+        ties = Seen(old, faces_of(earlier), tolerance).ties(None)
         edges = [edge for edge, _, _ in ties if edge is not None]
     else:
         heights = abs(old.plane.to_world(starts)[:, 2]) + abs(old.plane.to_world(ends)[:, 2])
         edges = np.flatnonzero((heights < tolerance) & (abs(old.plane.normal[2]) < PARALLEL)).tolist()
     normals = left_of(unit(ends - starts))
-    lines: list[_Line] = [(e, normals[e], normals[e] @ starts[e]) for e in edges if not before.bulges[e]]
+    lines: list[Line] = [(e, normals[e], normals[e] @ starts[e]) for e in edges if not before.bulges[e]]
     return _shifted(new, lines, tolerance)
 
 

@@ -241,6 +241,26 @@ def test_a_bevel_on_flush_operations_is_not_clamped_away(plate, own):
     assert 1 - solid_of(part).surface_area() / sharp > 0.02
 
 
+@pytest.mark.parametrize("solver", ["MANIFOLD", "EXACT"])
+def test_a_cut_that_lies_on_a_face_does_not_scuff_it(plate, solver):
+    down = on(UP, 0.024, "subtract", Rectangle((-0.021, 0.005), 0.01, 0.03), 0.014)
+    across = on((0, -1, 0), 0.001, "subtract", Rectangle((-0.009, 0.013), 0.004, 0.006), 0.03)
+    part = part_of(Program((*plate.operations[:2], down, across)))
+    for modifier in part.modifiers:
+        modifier.solver = solver
+    heights = np.array(solid_of(part).to_mesh64().vert_properties)[:, 2]
+    assert heights[(heights > 0.005) & (heights < 0.012)] == pytest.approx(0.01, abs=2e-8)
+
+
+def test_a_cut_down_to_an_overhang_still_leaves_no_skin(plate):
+    slab = on(UP, 0.01, "add", Rectangle((0.02, 0), 0.06, 0.02), 0.005)
+    part = part_of(
+        Program((plate.operations[0], slab, on(UP, 0.015, "subtract", Circle((0.03, 0), 0.005), 0.005)))
+    )
+    part.rotation_euler = (0.3, 0.2, 0.1)
+    assert solid_of(part).genus() == 1
+
+
 def test_a_newer_format_is_not_touched(part):
     part.free2cad.version, before = parts.FORMAT_VERSION + 1, stack.operations(part)
     part.free2cad.operations[0].depth = 1

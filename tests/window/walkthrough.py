@@ -93,6 +93,8 @@ def drawing_aids():
     assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14, len(do.strokes(pencil))
     with do.here():
         bpy.ops.wm.tool_set_by_id(name="builtin.circle")
+    yield
+    assert bpy.context.scene.tool_settings.gpencil_paint.brush.name == "Free2CAD Pen"
     corner = do.on_screen(np.array([0, 0, 10]) * MM) + np.array([-52, -30])
     yield from do.drag([corner + np.array([26, 15]) * step for step in range(5)])
     yield from do.key("RET")

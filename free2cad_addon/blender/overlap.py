@@ -1,0 +1,55 @@
+"""Cutters are grown so that Blender's solvers leave no skin. This finds the sides that must stay put.
+
+A side that lies on a face of the part, with the material beyond it, would scuff that face if it grew:
+cutting a boss down to its base would leave a hair-thin step in the base.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from manifold3d import Manifold
+
+from ..cad import intent
+from ..cad.program import Operation, Program
+from ..cad.solid import build, tool
+from ..sketch.polyline import left_of, unit
+
+
+def before_growing(program: Program, overlap: float) -> list[Operation]:
+    """The operations, with such sides drawn in by as much as they are about to grow."""
+    operations = list(program.operations)
+    if len(operations) < 2 or not any(each.mode == "subtract" for each in operations):
+        return operations
+    faces, tolerance = intent.faces_of(program.operations), intent.FLUSH * intent.size_of(program)
+    for index, cut in enumerate(program.operations):
+        if cut.mode == "add" or not cut.enabled or not index:
+            continue
+        seen = intent.Seen(cut, faces, tolerance)
+        seen.touching &= faces.owners < index
+        floor = seen.level(-cut.depth)
+        on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
+        corners = cut.profile.outer.corners()
+        inward = left_of(unit(np.roll(corners, -1, axis=0) - corners))
+        flush = {edge for edge, _, _ in seen.ties(None) if edge is not None}
+        looks = seen.normals[seen.touching, :2] * faces.outward[seen.touching, None]
+        edges = [edge for edge in flush if (looks @ inward[edge] > 0.999).any()]
+        if not on_floor and not edges:
+            continue
+        solid, body = build(replace(program, operations=program.operations[:index])), tool(cut)
+        if on_floor and cut.depth > 2 * overlap and _backed(solid, body, -overlap * cut.plane.normal):
+            cut = replace(cut, depth=cut.depth - overlap)
+        lines: list[intent.Line] = [
+            (edge, inward[edge], inward[edge] @ corners[edge] + overlap)
+            for edge in edges
+            if _backed(solid, body, -overlap * inward[edge] @ cut.plane.axes[:2])
+        ]
+        operations[index] = intent.stretched(cut, lines, tolerance)
+    return operations
+
+
+def _backed(solid: Manifold, cutter: Manifold, step: np.ndarray) -> bool:
+    """Whether all that the cutter removes next to one side has more material a `step` beyond that side."""
+    beyond = (solid ^ cutter).translate(tuple(step)) - cutter
+    return bool((beyond - solid).volume() <= 1e-3 * beyond.volume())
