@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 import numpy as np
 
-from ..sketch.polyline import norms
+from ..sketch.polyline import norms, resample
 from .ink import Ink
 from .prism import Shape, as_points
 from .shapes import Tidier
@@ -19,13 +20,11 @@ def find_circles(
     ink: Ink, among: Iterable[int], unproject: Callable[[np.ndarray], np.ndarray], tidier: Tidier
 ) -> list[tuple[Shape, set[int]]]:
     """Circles fitted to each arc and each two arcs, with the curves that they were fitted to."""
-    arcs = [i for i in sorted(among) if ink.curves[i].straightness < 0.75 and ink.lengths[i] > 0.03]
-    arcs = sorted(arcs, key=lambda index: -ink.lengths[index])[:MOST_ARCS]
+    arcs = _arcs(ink, among)
     if not arcs:
         return []
-    along = np.linspace(0, 1, SAMPLES)
-    page = np.array([(p := ink.curves[i].points)[np.rint(along * (len(p) - 1)).astype(int)] for i in arcs])
-    spots, lengths = unproject(page), ink.lengths[arcs]
+    page = np.array([resample(np.concatenate([ink.curves[i].points for i in arc]), SAMPLES) for arc in arcs])
+    spots, lengths = unproject(page), np.array([ink.lengths[arc].sum() for arc in arcs])
     terms = np.stack([spots.real, spots.imag, np.ones(spots.shape), abs(spots) ** 2], axis=-1)
     moments = terms.transpose(0, 2, 1) @ terms * lengths[:, None, None]
     a, b = np.triu_indices(len(arcs))
@@ -48,11 +47,22 @@ def find_circles(
     good = np.flatnonzero((misfit < 1) & (radii < 1.0) & (radii > 0.004) & (drawn > 0.45 * radii))
     found: list[tuple[Shape, set[int]]] = []
     for pair in good[np.argsort(-drawn[good] * (1 - 0.7 * misfit[good]), kind="stable")]:
-        centre, radius, members = complex(centres[pair]), float(radii[pair]), {arcs[a[pair]], arcs[b[pair]]}
+        centre, radius, members = complex(centres[pair]), float(radii[pair]), {*arcs[a[pair]], *arcs[b[pair]]}
         uses = [sum(member in curves for _, curves in found) for member in members]
         twin = next((f for f in found if abs(f[0].centre - centre) + abs(f[0].radius - radius) < 0.015), None)
         if twin:
             twin[1].update(members)
-        elif max(uses) < 2 or len(members) == 1:
+        elif max(uses) < 2 or a[pair] == b[pair]:
             found.append((Shape.circle(centre, radius), members))
     return found[:MOST_ARCS]
+
+
+def _arcs(ink: Ink, among: Iterable[int]) -> list[list[int]]:
+    """Curved curves; and strokes that come round on themselves, since a thin ellipse seems to have corners."""
+    arcs = []
+    for _, members in groupby(sorted(among), key=lambda index: ink.curves[index].stroke):
+        stroke = list(members)
+        curved = [[i] for i in stroke if ink.curves[i].straightness < 0.75 and ink.lengths[i] > 0.02]
+        gap = norms(ink.curves[stroke[0]].points[0] - ink.curves[stroke[-1]].points[-1])
+        arcs += curved + [stroke] * bool(len(stroke) > 1 and curved and gap < 0.4 * ink.lengths[stroke].sum())
+    return sorted(arcs, key=lambda arc: -ink.lengths[arc].sum())[:MOST_ARCS]

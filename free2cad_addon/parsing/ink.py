@@ -8,7 +8,7 @@ from copy import copy
 import numpy as np
 
 from ..sketch.curves import Curve
-from ..sketch.polyline import cross2, dot, left_of, norms, unit
+from ..sketch.polyline import bows, cross2, dot, unit
 
 CELL = 0.02  # the length of a cell, and of the pieces that edges are cut into
 SLANT = 0.33  # the sine of the angle at which an edge and ink half agree
@@ -154,12 +154,7 @@ def hand_tolerance(curves: list[Curve]) -> float:
     rounds = np.concatenate([np.empty((0, 2)), *(curve.points for curve in curves if not curve.straight)])
     gaps = np.minimum(gaps, 0.003 + abs(ends[:, None] - rounds @ (1, 1j)).min(axis=1, initial=1.0))
     gaps = gaps[gaps < 0.06]
-    bows = [
-        abs((curve.points - curve.points[0]) @ left_of(unit(curve.points[-1] - curve.points[0]))).max()
-        / curve.length
-        for curve in lines
-        if curve.length > 0.12
-    ]
+    bowed = [bows(curve.points).max() for curve in lines if curve.length > 0.12]
     gap = (np.median(gaps) * len(gaps) + 0.01 * 4) / (len(gaps) + 4) if len(gaps) else 0.01
-    bow = np.median(bows) if bows else 0.01
+    bow = np.median(bowed) if bowed else 0.01
     return float(np.clip(0.005 + 0.6 * gap + 0.35 * bow, 0.01, 0.04))

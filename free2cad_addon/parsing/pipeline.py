@@ -34,6 +34,7 @@ MOST_CURVES = 700  # in one object; the shortest beyond that go unexplained
 MOST_INK = 150  # diagonals of it
 UNSCALED = 0.1  # metres across a drawing that has no camera
 FREE_VIEW = 1.4  # times the tolerance: with no view to draw in, people keep to none exactly
+ASKEW = 0.15
 ALONG_AXIS = 0.995  # the cosine above which a view shows no depth
 NO_SOLID = (
     "These strokes do not show a solid. Draw a part's edges in a three-quarter view, or closed outlines "
@@ -63,7 +64,13 @@ class Attempt:
 
     @property
     def cost(self) -> float:
-        return self.search.best.cost + self.doubt
+        # A block that is askew in one view and square in another was meant to be square.
+        first = [p for p in self.search.best.prisms[:1] if not p.shape.is_regular]
+        askew = any(
+            (abs(prism.planes[0]).max(axis=1) < 0.9995).sum() > len(prism.shape.corners) / 2
+            for prism in first
+        )
+        return self.search.best.cost + self.doubt + ASKEW * askew
 
 
 def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:

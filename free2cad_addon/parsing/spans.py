@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..sketch.curves import Curve
-from ..sketch.polyline import cross2, dot, norms, unit
+from ..sketch.polyline import bows, cross2, dot, norms, unit
 
 SAMPLES = 9
 _ALONG = np.linspace(0, 1, SAMPLES)
@@ -96,14 +96,27 @@ class Spans:
 
 
 def _parts(curve: Curve) -> list[tuple[np.ndarray, bool]]:
+    """Every way of taking the curve: as a line, as an arc, or as several of them."""
+    points = curve.points
+    if curve.straightness >= 0.7:
+        return [(points, True)]
+    parts = [(points, False)]
     if curve.joints:
-        marks = pairwise([0, *curve.joints, len(curve.points) - 1])
-        parts = [
-            (curve.points[a : b + 1], kind) for (a, b), kind in zip(marks, curve.straight_parts, strict=True)
-        ]
-        return parts + [(curve.points, curve.straight)]
-    kinds = [True] * (curve.straightness > 0.2) + [False] * (curve.straightness < 0.7)
-    return [(curve.points, kind) for kind in kinds]
+        marks = pairwise([0, *curve.joints, len(points) - 1])
+        parts += [(points[a : b + 1], kind) for (a, b), kind in zip(marks, curve.straight_parts, strict=True)]
+    bow = bows(points)
+    if (curve.straightness > 0.2 and not curve.joints) or bow.max() < 0.06:
+        return [*parts, (points, True)]
+    # A blunt corner is easily taken for a curve, but an arc's halves keep half of its bow.
+    corner = int(bow.argmax())
+    halves = points[: corner + 1], points[corner:]
+    if (
+        not curve.joints
+        and min(map(len, halves)) > 3
+        and max(bows(h).max() for h in halves) < min(0.05, 0.3 * bow[corner])
+    ):
+        parts += [(half, True) for half in halves]
+    return parts
 
 
 def _sample(points: np.ndarray, straight: bool) -> np.ndarray:

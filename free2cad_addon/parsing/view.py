@@ -98,9 +98,7 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
         centre, best = angles[scores.argmax()], turned[scores.argmax()]
     if scores.max() < own + 0.15 or norms(centre) < np.radians(3.5):
         return [View(camera)]
-    # A part that is slightly askew in the known view, but square in the other, was meant to be square.
-    square = float(evidence.agreement(best[None], 0.05)[0])
-    return [View(camera), View(_camera(best), 0.05 - (0.6 * (square - own) if square > 0.85 else 0.0))]
+    return [View(camera), View(_camera(best), 0.05)]
 
 
 def _rotations(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:

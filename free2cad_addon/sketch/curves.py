@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import Free2CADError
-from .polyline import cross2, dot, length, norms, resample
+from .polyline import bows, cross2, dot, length, norms, resample
 
 STEP = 0.008  # between traced points; a short stroke has them closer
 FEWEST_POINTS = 14
@@ -91,7 +91,7 @@ def cut(traced: Trace, corners: np.ndarray, straight: np.ndarray | None = None) 
             continue
         points, stroke = traced.points[start : end + 1], int(traced.strokes[start])
         chord = points[-1] - points[0]
-        bow = float(abs(cross2(points - points[0], chord)).max() / (chord @ chord + 1e-12))
+        bow = float(bows(points).max())
         if straight is None:
             flat = bow < 0.05 + 0.002 / reach and float(norms(chord)) > 0.8 * reach
             curves.append(Curve(points, stroke, start, reach, 0.6 if flat else 0.4 * (bow < 0.1)))

@@ -44,6 +44,12 @@ def resample(points: np.ndarray, count: int) -> np.ndarray:
     return np.array([np.interp(at, along, column) for column in points.T]).T
 
 
+def bows(points: np.ndarray) -> np.ndarray:
+    """Each 2D point's distance from the chord, over the chord's length."""
+    chord = points[-1] - points[0]
+    return abs(cross2(points - points[0], chord)) / (chord @ chord + 1e-12)
+
+
 def diagonal(points: np.ndarray) -> float:
     """Of the points' bounding box."""
     return float(norms(points.max(axis=0) - points.min(axis=0)))
