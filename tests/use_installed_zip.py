@@ -36,6 +36,6 @@ try:
         "strokes_drawn": len(f2c.read_sketch("out.svg").strokes),
         "libraries": [import_module(name).__file__ for name in libraries],
     }
-    Path("result.json").write_text(json.dumps(result))
+    Path("result.json").write_text(json.dumps(result, default=float))
 finally:
     bpy.ops.preferences.addon_disable(module="bl_ext.user_default.free2cad")  # or bpy 4.5 hangs at exit
