@@ -94,7 +94,7 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     for step, _ in enumerate(search.improve()):
         if search.best is not told and search.best.prisms and step % 16 == 15:
             told = search.best
-            yield reporter.solid(told, lambda _: [])
+            yield reporter.solid(told, None, lambda _: [])
         yield None
     reading = search.best
     if not _shows_a_solid(reading):
@@ -105,7 +105,7 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
         reading = reading.grounded()
         if known and _shows_depth(known):
             reporter = replace(reporter, stage=attempt.stage.under(known, bounds(reading.solid).mean(axis=0)))
-    yield reporter.solid(reading, lambda index: search.rivals(reading, index))
+    yield reporter.solid(reading, search.pool.guide, lambda index: search.rivals(reading, index))
 
 
 def _page(sketch: Sketch, part: Manifold) -> Page:

@@ -40,7 +40,8 @@ class Proposals:
         self.curves = np.zeros((0, len(ink.curves)), np.float32)  # the share of each curve covered
         self.length = np.zeros((0, 3))  # of its NEAR, FAR and RUNG edges on the page
         self.bare = np.zeros((0, 3))  # how much of that has no ink
-        self.family: list[object] = []  # shared by proposals that are the same but for noise
+        self._families: dict[object, dict[int, complex]] = {}  # by kind and curves covered, where each lies
+        self.family: list[int] = []  # shared by proposals that are the same but for noise
         # Groups of curves, each with its chances of running along X, Y, Z or aslant.
         self._groups = [(set(g), guide.axes[g].mean(axis=0)) for g in guide.groups()] if guide else []
         self._groups += [(set(np.flatnonzero(curves).tolist()), np.ones(4)) for curves in together]
@@ -116,11 +117,20 @@ class Proposals:
         cover, length, bare = measure(prisms, self.ink, self.camera)
         curves = self.ink.by_curve(cover)
         keep = np.flatnonzero((curves.max(axis=1) > 0.4) & (bare.sum(axis=1) < 0.85 * length.sum(axis=1)))
+        local = np.array([(p.shape.centre.real, p.shape.centre.imag, (p.low + p.high) / 2) for p in prisms])
+        middles = (self.camera.project((local[:, None] @ [p.axes for p in prisms])[:, 0]) @ (1, 1j)).tolist()
         for index in keep:
             prism = prisms[index]
             box = prism.shape.is_rectangle and prism.has_depth
-            kind = "box" if box else (prism.axes[2].tobytes(), len(prism.shape.corners))
-            self.family.append((kind, (curves[index] > 0.5).tobytes()))
+            kind = (
+                "box" if box else (prism.axes[2].tobytes(), len(prism.shape.corners), prism.shape.is_regular)
+            )
+            alike = self._families.setdefault((kind, (curves[index] > 0.5).tobytes()), {})
+            family = next(
+                (f for f, other in alike.items() if abs(other - middles[index]) < 0.04), len(self.prisms)
+            )
+            alike.setdefault(family, middles[index])
+            self.family.append(family)
             self.prisms.append(prism)
         self.cover = np.concatenate([self.cover, cover[keep]])
         self.curves = np.concatenate([self.curves, curves[keep].astype(np.float32)])

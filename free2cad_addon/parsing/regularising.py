@@ -8,11 +8,12 @@ from itertools import combinations
 import numpy as np
 
 from .prism import PARALLEL, Prism, inner
-from .reading import Reading
+from .reading import DOUBLED_COST, Reading
 from .refining import DAMPING, Unknowns, face_row, flat_faces, freedoms, ink_equations, ties
 
 Wish = tuple[np.ndarray, float]  # the moves, times this row, should come to this much
-PRICE = 0.35  # the most that one wish may add to the squared misfit, in squared tolerances times ink
+PRICE = 0.035  # the most that one wish may add to the squared misfit, in squared tolerances times ink
+SLIT = 0.0005  # how far a corner breaks through a wall
 
 
 def regularised(reading: Reading) -> Reading:
@@ -20,6 +21,7 @@ def regularised(reading: Reading) -> Reading:
     unknowns, tolerance = Unknowns(reading.prisms), reading.scene.ink.tolerance
     wishes = [
         *_flush_faces(unknowns, tolerance),
+        *_knife_edges(unknowns, 0.7 * tolerance),
         *_like_circles(unknowns, tolerance),
         *_centres(unknowns, tolerance),
     ]
@@ -31,14 +33,15 @@ def regularised(reading: Reading) -> Reading:
     for row, wanted in wishes:
         response, missing = give @ row, wanted - row @ moves
         softness = row @ response
-        if softness > 1e-6 and missing**2 / softness < 0.1 * PRICE * tolerance**2:
+        if softness > 1e-6 and missing**2 / softness < PRICE * tolerance**2:
             moves += response * missing / softness
             give -= np.outer(response, response) / softness
     prisms = unknowns.moved(moves)
     if not all(prism.has_depth for prism in prisms):
         return reading
     tidy = reading.with_prisms(prisms)
-    return tidy if tidy.cost < reading.cost + 0.02 + 0.01 * len(prisms) else reading
+    slits = DOUBLED_COST * max(0.0, tidy.doubled - reading.doubled)  # each has two edges on one stroke
+    return tidy if tidy.cost < reading.cost + 0.02 + 0.01 * len(prisms) + slits else reading
 
 
 def _flush_faces(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
@@ -48,6 +51,23 @@ def _flush_faces(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
     for a, b in np.argwhere(np.triu((abs(cosines) > PARALLEL) & (abs(gaps) < reach) & (abs(gaps) > 1e-7), 1)):
         if names[a][0] != names[b][0] or names[a][1] >= 0:
             yield face_row(unknowns, *names[a]) - cosines[a, b] * face_row(unknowns, *names[b]), gaps[a, b]
+
+
+def _knife_edges(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
+    """A cut's corner that all but touches an outer wall breaks through it, and leaves no foil behind."""
+    normals, offsets, names = flat_faces(unknowns)
+    walls = [face for face, (owner, _) in enumerate(names) if unknowns.prisms[owner].adds]
+    for index, cut in enumerate(unknowns.prisms):
+        for face in walls if not cut.adds and not any(cut.shape.bulges) else ():
+            u, v, along = (cut.axes @ normals[face]).tolist()
+            sign = -1.0 if names[face][1] == -2 else 1.0  # a low end's normal points inward
+            outward = sign * complex(u, v)
+            gaps = sorted(
+                (sign * offsets[face] - inner(c, outward), k) for k, c in enumerate(cut.shape.corners)
+            )
+            if abs(along) < 1e-6 and -SLIT < gaps[0][0] < reach and gaps[1][0] > 3 * reach:
+                row = unknowns.row(index, {gaps[0][1]: outward}) - sign * face_row(unknowns, *names[face])
+                yield row, gaps[0][0] + SLIT
 
 
 def _like_circles(unknowns: Unknowns, reach: float) -> Iterator[Wish]:

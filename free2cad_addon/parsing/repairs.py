@@ -84,8 +84,9 @@ def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[P
             yield prisms[:index] + prisms[index + 1 :], 0.0
         if not prism.adds and (reading.scene.hidden_lines != "all" or _nearly_through(prism, reading)):
             deeper = Placer(reading.with_prisms(prisms[:index]), regularise).deepened(prism)
-            if deeper:  # a floor that is not drawn is not there
-                yield [*prisms[:index], deeper, *prisms[index + 1 :]], BARELY_WORSE
+            if deeper:  # a floor that is not drawn is not there, and nor is one too thin to draw
+                floor = deeper.high - deeper.low - (prism.high - prism.low)
+                yield [*prisms[:index], deeper, *prisms[index + 1 :]], max(BARELY_WORSE, 0.15 - 5 * floor)
     for kept, dropped in permutations(range(len(prisms)), 2):
         if prisms[kept].adds == prisms[dropped].adds and _touch(prisms[kept], prisms[dropped]):
             for merged in _merges(prisms[kept], prisms[dropped]):

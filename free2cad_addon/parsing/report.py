@@ -12,6 +12,7 @@ from ..cad.program import Operation, Program
 from ..sketch.camera import Camera
 from ..sketch.page import Page
 from .flat import Plate
+from .guide import Guide
 from .ink import Ink
 from .model import Model
 from .naming import extent_of, name_of, operation_of
@@ -31,9 +32,9 @@ class Reporter:
     stroke_count: int
     context: Program
 
-    def solid(self, reading: Reading, rivals: Callable[[int], list[Prism]]) -> Model:
+    def solid(self, reading: Reading, guide: Guide | None, rivals: Callable[[int], list[Prism]]) -> Model:
         ink, known = reading.scene.ink, len(self.context.operations)
-        owners = self._stroke_owners(ink, reading.cell_owners, reading.explained)
+        owners = self._stroke_owners(ink, _curve_owners(reading, guide)[ink.curve], reading.explained)
         operations = [
             self._operation(prism, reading, index, tuple(np.flatnonzero(owners == index).tolist()))
             for index, prism in enumerate(reading.prisms)
@@ -85,3 +86,22 @@ class Reporter:
         np.add.at(votes, (strokes, cell_owners - CONTEXT), explained * ink.size)
         enough = votes.sum(axis=1) > 0.25 * np.bincount(strokes, ink.size, self.stroke_count)
         return np.where(enough, votes.argmax(axis=1) + CONTEXT, UNEXPLAINED)
+
+
+def _curve_owners(reading: Reading, guide: Guide | None) -> np.ndarray:
+    """The operation whose edges best explain each whole curve. The guide decides where edges coincide."""
+    ink, piece_owners = reading.scene.ink, reading.edge_owners[reading.edge]
+    owners = np.unique(piece_owners)
+    handicap = 1.5 * (reading.due == 0)
+    masks = [piece_owners == owner for owner in owners]
+    fits = np.array(
+        [
+            ink.by_curve(ink.explained_by(reading.points[m], reading.headings[m], handicap[m])[0])
+            for m in masks
+        ]
+    )
+    nearest = ink.by_curve((reading.cell_owners == owners[:, None]) * reading.explained)
+    scores = fits + 0.2 * nearest
+    if guide:
+        scores += 0.5 * nearest @ guide.together / (nearest.sum(axis=1, keepdims=True) + 0.1)
+    return owners[scores.argmax(axis=0)]

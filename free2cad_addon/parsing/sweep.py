@@ -151,7 +151,9 @@ class Sweep:
                 yield from self.prisms(circle_through(arc), drops)
             if closed:
                 shape = self.tidier.closed(sides)
-                if shape and (not drops or (any(shape.bulges) and len(drops) != 1)) and self._is_lone(path):
+                # Rungs can be missing, or cut short where the prism leaves the solid.
+                unsure = not drops or (len(drops) != 1 if shape and any(shape.bulges) else not open_too)
+                if shape and unsure and self._is_lone(path):
                     own = set().union(*(self.spans.curves[entry // 2] for entry in path))
                     drops += self.scan(shape, own)
                 yield from self.prisms(shape, drops)
