@@ -71,6 +71,8 @@ def test_the_mesh_is_closed_and_has_the_volume_of_the_program(batch):
         )
         for _ in range(EDITS):
             random_edit(part, rng)
+        for modifier in part.modifiers if seed % 7 == 0 else ():  # as on builds with no Manifold solver
+            modifier.solver = "EXACT"
         program = stack.read(part)
         solid, exact = solid_of(part), editing.exact_solid(program)
         assert not part.free2cad.error, seed

@@ -88,7 +88,8 @@ def drawing_aids():
     with do.here():
         bpy.ops.wm.tool_set_by_id(name="builtin_brush.Erase")
     yield from do.wait(3)
-    yield from do.drag([do.on_screen(np.array([0, y, 0]) * MM) for y in np.arange(-48, -42, 0.25)])
+    rub = [do.on_screen(np.array([0, y, 0]) * MM) for y in (-52, -48, -45, -42, -38, -45)]
+    yield from do.drag(rub, hover=2)
     yield from do.preview()
     assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 14, len(do.strokes(pencil))
     with do.here():
