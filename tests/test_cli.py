@@ -79,9 +79,9 @@ def test_a_blend_holds_the_editable_part():
     subprocess.run(
         [sys.executable, "-m", "free2cad_addon", "export", "program.json", "-o", "a.blend"], check=True
     )
-    check = """import bpy, free2cad_addon as f2c
+    check = """import os, bpy, free2cad_addon as f2c
 f2c.register()
-bpy.ops.wm.open_mainfile(filepath="a.blend")
+bpy.ops.wm.open_mainfile(filepath=os.path.abspath("a.blend"))
 print("names:", [entry.name for entry in bpy.context.object.free2cad.operations], flush=True)
 f2c.unregister()"""
     shown = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True, timeout=120)
