@@ -19,6 +19,7 @@ from .reading import Reading
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
+COINCIDENCE = 2.0
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 54
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
@@ -129,14 +130,21 @@ class Chooser:
         if not placings:
             return []
         doubts = np.array([doubt_by_rule(placing) for placing in placings])
+        # A prism just as long as the solid is thick would be a coincidence, unless it is a hole.
+        holes = {p.prism.source for p in placings if _is_drawn_through(p)}
+        coincidence = np.array([p.prism.source in holes and (2 * p.prism.adds - 1) for p in placings], float)
         if self.ranker:
             merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
-            merits = merits - FROM_BEHIND * np.array([not placing.prism.on_front for placing in placings])
+            merits = (
+                merits
+                - COINCIDENCE * coincidence
+                - FROM_BEHIND * np.array([not placing.prism.on_front for placing in placings])
+            )
             chances = -np.logaddexp(0, -merits)
             doubts = 0.3 * doubts - SURPRISE_COST * np.maximum(chances, -6)
         else:
-            merits = self.merits_by_rule(placings) - 2 * doubts
-            chances = np.array([-0.2 if placing.prism.shape.is_convex else -0.7 for placing in placings])
+            merits = self.merits_by_rule(placings) - 2 * doubts - 0.05 * coincidence
+            chances = np.array([-0.2 if placing.prism.shape.is_convex else -0.4 for placing in placings])
         return [
             Candidate(merit, chance, replace(placing.prism, doubt=doubt))
             for merit, chance, doubt, placing in zip(
@@ -199,6 +207,11 @@ class Chooser:
             ],
         ]
         return np.column_stack(columns).astype(np.float32)
+
+
+def _is_drawn_through(placing: Placing) -> bool:
+    exact = placing.flush_end and placing.snapped_by < 0.8 and not placing.deepened and not placing.pushed
+    return exact and placing.support == 1 and placing.prism.on_front and not placing.prism.adds
 
 
 def _description(shape: Shape, depth: float, has_depth: bool) -> tuple[float, ...]:

@@ -89,6 +89,8 @@ class Search:
             yield from self.descend(min(guesses, key=lambda guess: guess.cost))
 
     def improve(self) -> Iterator[None]:
+        if self.ranker and self.best.left_over > 3 * SETTLED:
+            yield from self._second_opinion()
         while self._unsettled() and self.checks < self.budget:
             if self.best.key not in self._repaired:
                 self._repaired.add(self.best.key)
@@ -103,6 +105,14 @@ class Search:
                 break
         yield from self._reseat()
         yield from self._simplify()
+
+    def _second_opinion(self) -> Iterator[None]:
+        """A greedy pass by the rules, which err differently: they favour one intricate profile."""
+        by_rules = Search(self.scene, self.pool, None)
+        by_rules.budget = self.budget // 4
+        yield from by_rules.begin()
+        self.checks += by_rules.checks // 2
+        self._keep(by_rules.best)
 
     def _unsettled(self) -> bool:
         """Ink or edges are left over; or, early on, some placing is in real doubt."""
