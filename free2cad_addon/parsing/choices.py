@@ -210,8 +210,10 @@ class Chooser:
 
 
 def _is_drawn_through(placing: Placing) -> bool:
-    exact = placing.flush_end and placing.snapped_by < 0.8 and not placing.deepened and not placing.pushed
-    return exact and placing.support == 1 and placing.prism.on_front and not placing.prism.adds
+    prism = placing.prism
+    exact = placing.flush_end and placing.snapped_by < min(0.8, 0.25 + 4 * (prism.high - prism.low))
+    as_drawn = placing.support == 1 and not placing.deepened and not placing.pushed
+    return exact and as_drawn and prism.on_front and not prism.adds
 
 
 def _description(shape: Shape, depth: float, has_depth: bool) -> tuple[float, ...]:

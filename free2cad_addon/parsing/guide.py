@@ -23,14 +23,7 @@ class Networks:
 
     @classmethod
     def on(cls, device: Device) -> Networks:
-        from ..runtime import WEIGHTS  # TEMP
-
-        return cls(
-            *(
-                load(n, device) if (WEIGHTS / f"{n}.onnx").exists() else None
-                for n in ("strokes", "grouper", "ranker")
-            )
-        )
+        return cls(load("strokes", device), load("grouper", device), load("ranker", device))
 
     @property
     def provider(self) -> str:

@@ -16,6 +16,7 @@ from ..sketch.clusters import clusters
 from ..sketch.page import Page
 from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
+from ..sketch.windows import windows
 from .guide import Networks
 from .model import Model
 from .pipeline import Settings, read_object
@@ -56,18 +57,25 @@ def search(
 
     whole: Model | None = None
     refusal = None
-    for strokes in _objects(sketch, settings):
-        own = tuple(stroke if index in strokes else stroke[:0] for index, stroke in enumerate(sketch.strokes))
-        # The first object's view serves the rest, so that they stand on one ground.
-        alone = Sketch(own, sketch.size, whole.camera if whole else sketch.camera)
-        model = None
-        try:
-            for model in read_object(alone, settings):
-                yield _joined(whole, model)
-        except Free2CADError as error:
-            refusal = refusal or error
-        else:
-            whole = _joined(whole, model)
+    for members in _objects(sketch, settings):
+        body: Model | None = None
+        for strokes in [members] if together else windows(sketch.strokes, members):
+            # The first view serves all that follow, so that they stand on one ground.
+            known = body or whole
+            alone = Sketch(_only(sketch, set(strokes)), sketch.size, known.camera if known else sketch.camera)
+            model = None
+            try:
+                for model in read_object(
+                    alone, replace(settings, context=body.program) if body else settings
+                ):
+                    yield _beside(whole, _upon(body, model))
+            except Free2CADError as error:
+                refusal = refusal or error
+                if body is None:
+                    break
+            else:
+                body = _upon(body, model)
+        whole = _beside(whole, body)
     if whole is None:
         assert refusal is not None
         raise refusal
@@ -80,27 +88,41 @@ def search(
     )
 
 
-def _objects(sketch: Sketch, settings: Settings) -> list[set[int]]:
-    if settings.has_context or settings.together:
-        return [set(range(len(sketch.strokes)))]
+def _objects(sketch: Sketch, settings: Settings) -> list[list[int]]:
     found = clusters(sketch.strokes)
+    if settings.has_context or settings.together:
+        return [sorted(index for each in found for index in each)]
     sizes = [diagonal(np.concatenate([sketch.strokes[index] for index in each])) for each in found]
-    return [set(each) for each, size in zip(found, sizes, strict=True) if size >= SMALLEST_OBJECT * sizes[0]]
+    return [each for each, size in zip(found, sizes, strict=True) if size >= SMALLEST_OBJECT * sizes[0]]
 
 
-def _joined(first: Model | None, second: Model | None) -> Model | None:
+def _only(sketch: Sketch, strokes: set[int]) -> tuple[np.ndarray, ...]:
+    """The other strokes are left empty, so that these keep their numbers."""
+    return tuple(stroke if index in strokes else stroke[:0] for index, stroke in enumerate(sketch.strokes))
+
+
+def _upon(first: Model | None, second: Model | None) -> Model | None:
+    """Two models as one, where the second had the first for its context."""
+    return _joined(first, second, second.program, 0) if first and second else first or second
+
+
+def _beside(first: Model | None, second: Model | None) -> Model | None:
+    """The models of two separate objects as one."""
     if first is None or second is None:
         return first or second
-    count = len(first.operations)
+    return _joined(first, second, Program(first.operations + second.operations), len(first.operations))
 
+
+def _joined(first: Model, second: Model, program: Program, shift: int) -> Model:
     def other_readings(index: int) -> list[Operation]:
-        return first.other_readings(index) if index < count else second.other_readings(index - count)
+        own = index < len(first.operations)
+        return first.other_readings(index) if own else second.other_readings(index - shift)
 
     return replace(
         first,
-        program=Program(first.operations + second.operations),
+        program=program,
         unexplained=tuple(sorted(set(first.unexplained) & set(second.unexplained))),
-        doubtful=first.doubtful + tuple(count + index for index in second.doubtful),
+        doubtful=first.doubtful + tuple(shift + index for index in second.doubtful),
         sure=first.sure and second.sure,
         other_readings=other_readings,
     )

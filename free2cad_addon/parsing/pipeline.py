@@ -30,7 +30,7 @@ from .search import SETTLED, Search
 from .spans import Spans
 from .stage import Stage
 
-MOST_CURVES = 700  # in one object; the shortest beyond that go unexplained
+MOST_CURVES = 400  # in one object; the shortest beyond that go unexplained
 MOST_INK = 150  # diagonals of it
 UNSCALED = 0.1  # metres across a drawing that has no camera
 FREE_VIEW = 1.4  # times the tolerance: with no view to draw in, people keep to none exactly
@@ -114,7 +114,7 @@ def _page(sketch: Sketch, part: Manifold) -> Page:
     if part.is_empty() or sketch.camera is None:
         return page
     across = diagonal(bounds(part)) / Stage.on_part(page.camera(sketch.camera), part).scale
-    return replace(page, size=page.size * float(np.clip(0.7 * across, 1, 8)))
+    return replace(page, size=page.size * float(np.clip(0.7 * across, 1, 3)))
 
 
 def curves_of(sketch: Sketch, page: Page, networks: Networks | None) -> list[Curve]:
@@ -160,7 +160,7 @@ def _views(known: Stage | None, ink: Ink, part: Manifold) -> list[tuple[Stage, f
 def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Settings) -> Iterator[Attempt]:
     """Searches that share their proposals, one for each guess at the hidden lines, the likeliest first."""
     networks = settings.networks
-    guide = consult(ink.curves, stage.camera, networks.grouper) if networks and networks.grouper else None
+    guide = consult(ink.curves, stage.camera, networks.grouper) if networks else None
     if guide:
         ink = ink.trusting(1 - 0.8 * guide.roles[:, STRAY])
     strokes = np.array([curve.stroke for curve in ink.curves])

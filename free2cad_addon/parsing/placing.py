@@ -17,6 +17,7 @@ from .sweep import EDGE_ON
 
 PROBE = 0.004  # how far off a face the solid is asked whether it is there
 PROBES = 12
+BEHIND_SUPPORT = 0.4  # the least of its base that a feature on a hidden face has on it
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Placer:
         hits = ends[:, :, None] + travel[..., None] * rays[:, :, None]
         under, over = self._inside(np.array([hits - PROBE * normals, hits + PROBE * normals]))
         support = (under & ~over).mean(axis=1)
-        for end, index in zip(*np.nonzero(support), strict=True):
+        for end, index in zip(*np.nonzero(support > np.where(signs > 0, 0, BEHIND_SUPPORT)), strict=True):
             front, face = bool(signs[index] > 0), int(faces[index])
             adds = front != bool(end)
             if (not prism.has_depth and (adds or not front)) or travel[

@@ -106,7 +106,11 @@ class Reading:
         self.edges = edges = drawn_edges(self.mesh, camera)
         self.edge_owners = self.triangle_owners[edges.triangles].max(axis=1)
         segments = camera.project(edges.ends)
-        self.edge, at, counts = subdivide(segments, CELL)
+        # Of a part that was there before, what is off the page is of no account.
+        far = (self.edge_owners == CONTEXT) & (
+            abs(segments.sum(axis=1)) - abs(np.diff(segments, axis=1)[:, 0]) > 1.2
+        ).any(axis=1)
+        self.edge, at, counts = subdivide(segments * ~far[:, None, None], CELL)
         starts, chords = edges.ends[:, 0], segments[:, 1] - segments[:, 0]
         self.places = starts.take(self.edge, 0) + at[:, None] * (edges.ends[:, 1] - starts).take(self.edge, 0)
         self.points, self.headings = camera.project(self.places), unit(chords).take(self.edge, 0)

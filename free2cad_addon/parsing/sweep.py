@@ -23,6 +23,7 @@ from .shapes import LARGEST, Side, Tidier, circle_through
 from .spans import SAMPLES, Spans
 
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
+LARGEST_GROUP = 40  # spans; more are not one operation's
 LONGEST_PATH = 40
 
 Path = tuple[int, ...]  # the end by which each span is entered
@@ -244,7 +245,7 @@ class Sweep:
 
     def group(self, among: list[int]) -> Iterator[Prism]:
         """From the spans of one operation: its far end is laid over its near end, and the two completed."""
-        rungs = [span for span in among if self.rungs[span]]
+        rungs = [span for span in among if self.rungs[span] and len(among) <= LARGEST_GROUP]
         near_ends = {2 * span + (self.drops[2 * span] < 0) for span in rungs}
         for drop in self._consensus([self.drops[end] for end in sorted(near_ends)])[:2]:
             sides = []
