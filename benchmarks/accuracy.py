@@ -9,7 +9,7 @@ import argparse
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from unittest.mock import patch
 
@@ -20,9 +20,10 @@ from scipy.spatial.transform import Rotation
 from free2cad_addon.cad.solid import bounds, build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
-from free2cad_addon.parsing import guide, search
+from free2cad_addon.parsing import search
 from free2cad_addon.parsing.model import Model
 from free2cad_addon.parsing.parse import parse
+from free2cad_addon.sketch import windows
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
 from models.drawings import Drawing, Manner, random_drawing, rough_hand
@@ -62,7 +63,9 @@ def cases(name: str, count: int) -> Iterator[tuple[Drawing, Sketch]]:
     suite = SUITES[name]
     for index in range(count):
         # The two camera suites share their drawings.
-        rng = np.random.default_rng([SEED, zlib.crc32(name.removesuffix("right").removesuffix("off").encode()), index])
+        rng = np.random.default_rng(
+            [SEED, zlib.crc32(name.removesuffix("right").removesuffix("off").encode()), index]
+        )
         hand = rough_hand(rng, 1.1) if suite.rough else Hand(0.7, lopsidedness=1.5)
         perspective = bool(rng.random() < suite.perspective)
         manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
@@ -82,21 +85,22 @@ def _misaimed(drawing: Drawing, degrees: float, rng: np.random.Generator) -> Ske
     return replace(drawing.sketch, camera=Camera(camera.matrix @ turn))
 
 
-@contextmanager
-def ablated(ablation: str) -> Iterator[None]:
+def ablated(ablation: str) -> AbstractContextManager[object]:
     """The parser with one of its parts taken out."""
-    change = {
+    changes: dict[str, AbstractContextManager[object]] = {
         "no-search": patch.object(search.Search, "improve", lambda _: iter(())),
-        "no-correction": patch.object(search, "refine", lambda reading, _: reading),
-        "no-window": patch.object(guide, "WINDOW", 10**6),
-    }.get(ablation, nullcontext())
-    with change:
-        yield
+        "no-correction": patch.object(search, "refine", lambda reading, *_: reading),
+        "no-window": patch.object(windows, "AT_ONCE", 10**6),
+    }
+    return changes.get(ablation, nullcontext())
 
 
 def _strokes_right(drawing: Drawing, model: Model) -> int:
     truth = np.array(drawing.stroke_groups())
-    table = [[(truth[list(op.strokes)] == group).sum() for op in model.operations] for group in range(truth.max() + 1)]
+    table = [
+        [(truth[list(op.strokes)] == group).sum() for op in model.operations]
+        for group in range(truth.max() + 1)
+    ]
     return int(np.array(table)[linear_sum_assignment(table, maximize=True)].sum()) if table else 0
 
 
@@ -110,13 +114,19 @@ def score(name: str, count: int, ablation: str) -> str:
             model = None
         seconds.append(time.perf_counter() - start)
         most = len(drawing.program.operations) + SUITES[name].spare_operations
-        same = model and len(model.operations) <= most and same_solid(build(drawing.program), build(model.program))
+        same = (
+            model
+            and len(model.operations) <= most
+            and same_solid(build(drawing.program), build(model.program))
+        )
         right.append(bool(same))
         sure.append(bool(model and model.sure))
         strokes += _strokes_right(drawing, model) if model else 0
         labelled += sum(group >= 0 for group in drawing.stroke_groups())
     shares = np.mean(right), strokes / labelled, np.mean(sure), np.mean(np.array(sure) & ~np.array(right))
-    figures = [f"{100 * share:.0f}" for share in shares] + [f"{1000 * t:.0f}" for t in np.percentile(seconds, [50, 95])]
+    figures = [f"{100 * share:.0f}" for share in shares] + [
+        f"{1000 * t:.0f}" for t in np.percentile(seconds, [50, 95])
+    ]
     return f"| {name} | {ablation} | {' | '.join(figures)} |"
 
 

@@ -11,6 +11,7 @@ from free2cad_addon.cad.contours import Contour, contours, split_by_visibility
 from free2cad_addon.cad.program import Operation, Program
 from free2cad_addon.cad.solid import bounds, build, triangles_of
 from free2cad_addon.drawing.hand import Hand, PenStroke, draw
+from free2cad_addon.parsing.features import BASE, CAP, SIDE
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import diagonal, length, norms, unit
 from free2cad_addon.sketch.sketch import Sketch
@@ -18,14 +19,14 @@ from free2cad_addon.sketch.sketch import Sketch
 from .programs import Style, random_program, random_view
 
 PAGE = 1000.0
-BASE, CAP, SIDE = range(3)
+CAREFUL = Hand(0.7)
 
 
 @dataclass(frozen=True)
 class Manner:
     """How a drawing is made. The defaults are the paper's setting."""
 
-    hand: Hand = Hand(0.7)
+    hand: Hand = CAREFUL
     hidden_lines: float = 1.0  # the share of them that is drawn
     in_order: bool = True  # each operation is begun after those before it
     perspective: bool = False

@@ -97,7 +97,7 @@ class Block(nn.Module):
 
 
 class Grouper(nn.Module):
-    """A transformer on curves. Gives logits: of each pair being in one operation, and of each one's labels."""
+    """A transformer on curves. Gives logits: of each pair sharing an operation, and of their labels."""
 
     def __init__(self, width: int = 96, depth: int = 6, heads: int = 4, pair_width: int = 32) -> None:
         super().__init__()

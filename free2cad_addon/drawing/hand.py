@@ -71,8 +71,8 @@ def draw(
         else:
             strokes.append(pen.stroke([(index, start, end)]))
         if rng.random() < hand.overdraws:
-            first, last = start + (end - start) * np.array([0, 1]) + rng.random() ** 4 * np.array([0.2, -0.2])
-            strokes.append(pen.stroke([(index, *((first, last) if pen.closed[index] else (start, end)))]))
+            trim = 0.2 * rng.random() ** 4 * pen.closed[index]
+            strokes.append(pen.stroke([(index, start + trim, end - trim)]))
     return strokes
 
 
@@ -117,7 +117,7 @@ class _Pen:
         misses *= 1.0 if self.closed[legs[0][0]] else self.hand.missing
         traced = [self._leg(*leg, misses[k], misses[k + 1]) for k, leg in enumerate(legs)]
         points, source, along = (np.concatenate(column) for column in zip(*traced, strict=True))
-        for _ in range(int(rng.integers(0, 2 + 2 * loose)) if len(legs) > 1 and loose else 0):
+        for _ in range(int(rng.integers(0, int(2 + 2 * loose))) if len(legs) > 1 and loose else 0):
             points[1:-1] = (points[:-2] + points[1:-1] + points[2:]) / 3  # a moving pen rounds its corners
         head, tail = self._finish(points[::-1], reach)[::-1], self._finish(points, reach)
         points = np.concatenate([head, points, tail])
@@ -144,7 +144,7 @@ class _Pen:
             sizes *= self.hand.lopsidedness
             wobble = np.sin(math.tau * (np.outer(at, waves) + rng.random(5))) @ sizes * loose**0.7
         else:
-            waves = np.arange(1, 9)
+            waves = np.arange(1.0, 9.0)
             sizes = rng.normal(0, 0.009, 8) / waves**1.35 * min(reach, 1.3 * diagonal(curve))
             wobble = np.sin(math.pi * np.outer(at, waves)) @ sizes * loose * self.hand.bowing
         wobble += rng.normal(0, 0.00025 * min(loose, 1.5) * self.size, len(at))

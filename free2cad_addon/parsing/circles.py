@@ -58,7 +58,7 @@ def find_circles(
 
 
 def _arcs(ink: Ink, among: Iterable[int]) -> list[list[int]]:
-    """Curved curves; and strokes that come round on themselves, since a thin ellipse seems to have corners."""
+    """Arcs; and strokes that come round on themselves, since a thin ellipse seems to have corners."""
     arcs = []
     for _, members in groupby(sorted(among), key=lambda index: ink.curves[index].stroke):
         stroke = list(members)

@@ -66,10 +66,7 @@ class Attempt:
     def cost(self) -> float:
         # A block that is askew in one view and square in another was meant to be square.
         first = [p for p in self.search.best.prisms[:1] if not p.shape.is_regular]
-        askew = any(
-            (abs(prism.planes[0]).max(axis=1) < 0.9995).sum() > len(prism.shape.corners) / 2
-            for prism in first
-        )
+        askew = any(abs(prism.planes[0]).max(axis=1).min() < 0.9995 for prism in first)
         return self.search.best.cost + self.doubt + ASKEW * askew
 
 
@@ -167,6 +164,8 @@ def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Set
     together = tuple(np.isin(strokes, list(group)) for group in settings.together)
     pool = Proposals(ink, spans, stage.camera, guide, settings.regularise, together)
     drawn = guide.hidden_lines if guide else 0.9 if spans.crossings() > 0.04 * len(ink.curves) else 0.3
+    if not part.is_empty():  # a few strokes on a part say little of it
+        drawn = min(max(drawn, 0.2), 0.8)
     guesses: list[tuple[HiddenLines, float]] = [
         ("all", drawn),
         ("none", 1 - drawn),
@@ -182,7 +181,7 @@ def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Set
 def _best_attempt(
     views: list[tuple[Stage, float]], ink: Ink, spans: Spans, part: Manifold, settings: Settings
 ) -> Generator[None, None, Attempt]:
-    """One greedy pass for each view; then, if the best is not settled, for the other guesses at hidden lines."""
+    """A greedy pass for each view; then, while unsettled, for the other guesses at hidden lines."""
     tried = []
     for stage, doubt in views:
         guesses = (replace(a, doubt=a.doubt + doubt) for a in searches(stage, ink, spans, part, settings))

@@ -155,7 +155,7 @@ class Placer:
 
 
 def push_side(shape: Shape, heading: complex, distance: float) -> Shape:
-    """The side with this heading moved outward. Its neighbours grow along themselves unless they would cross."""
+    """The side with this heading moved outward. Its neighbours grow along themselves where they can."""
     heading /= abs(heading)
     index = max(range(len(shape.sides)), key=lambda k: inner(shape.sides[k], heading) / abs(shape.sides[k]))
     corners, bulges = (

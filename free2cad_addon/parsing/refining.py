@@ -19,7 +19,7 @@ SAME = 1e-7
 
 
 class Unknowns:
-    """Each moving prism's low, high, and the u and v of each corner, in one vector. `held` come before them."""
+    """Each moving prism's low, high, and the u and v of each corner, in one vector. `held` ones stay."""
 
     def __init__(self, prisms: tuple[Prism, ...], first: int = 0) -> None:
         self.held, self.prisms = prisms[:first], prisms[first:]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .prism import Shape, cross, inner
 
 IN_LINE = 0.2  # the sine below which two lines in a row are one
+SLIGHT_KINK = 0.6  # radians
 LARGEST = 4.0  # no shape that fits the page is wider
 
 
@@ -225,7 +226,25 @@ def join(sides: list[Side]) -> Shape | None:
             else:
                 start, end = corners[index], corners[after]
                 bulges[index] = math.tan(cmath.phase((end - side.middle) / (side.middle - start + 1e-12)) / 2)
-    return finished(corners, bulges)
+    return finished(corners, _smoothed(corners, bulges))
+
+
+def _smoothed(corners: list[complex], bulges: list[float]) -> list[float]:
+    """Bulges changed so that an arc which nearly runs on from its neighbours does so more nearly."""
+    count = len(corners)
+    chords = [corners[(index + 1) % count] - corner for index, corner in enumerate(corners)]
+    halves = [2 * math.atan(bulge) for bulge in bulges]  # the angle between an arc and its chord
+    for index in [index for index in range(count) if bulges[index] and count > 2 and all(chords)] * 2:
+        turns = (
+            (other, cmath.phase(chords[k % count] / chords[k - 1]))
+            for other, k in ((index - 1, index), (index + 1, index + 1))
+        )
+        kinks = [
+            math.remainder(turn - halves[index] - halves[other % count], math.tau) for other, turn in turns
+        ]
+        slight = [kink for kink in kinks if abs(kink) < SLIGHT_KINK]
+        halves[index] += sum(slight) / max(len(slight), 1)
+    return [math.tan(half / 2) for half in halves]
 
 
 def _fillet(before: Side, arc: Side, after: Side) -> tuple[complex, complex, float] | None:

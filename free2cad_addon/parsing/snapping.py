@@ -11,6 +11,7 @@ from .prism import PARALLEL, Prism, Shape, inner
 from .reading import Reading
 from .shapes import Side, finished, meeting
 
+Wall = tuple[complex, float, complex, float]  # normal, offset, centre and half its length
 ALWAYS = 0.35  # of the reach: with regularising off, still snap this close, or slivers would be left
 
 
@@ -18,10 +19,10 @@ class Snapper:
     def __init__(self, reading: Reading, regularise: bool) -> None:
         self.faces, self.prisms = reading.faces, reading.prisms
         self.reach = 1.7 * reading.scene.ink.tolerance * (1.0 if regularise else ALWAYS)
-        self._by_axis: dict[bytes, tuple[list[tuple[complex, float, complex, float]], list[float]]] = {}
+        self._by_axis: dict[bytes, tuple[list[Wall], list[float]]] = {}
 
-    def _along(self, axes: np.ndarray) -> tuple[list[tuple[complex, float, complex, float]], list[float]]:
-        """The faces parallel to the axis (normal, offset, centre and size), and the heights of those across it."""
+    def _along(self, axes: np.ndarray) -> tuple[list[Wall], list[float]]:
+        """The walls parallel to the axis, and the heights of the faces across it."""
         key = axes.tobytes()
         if key not in self._by_axis:
             faces = self.faces
@@ -60,7 +61,9 @@ class Snapper:
         shape, flush, shifted = (
             self._circle(prism, reach) if prism.shape.is_circle else self._sides(prism.shape, walls, reach)
         )
-        return shape and (replace(prism, shape=shape), flush, flush_end, max(moved, shifted) / self.reach)
+        if shape is None:
+            return None
+        return replace(prism, shape=shape), flush, flush_end, max(moved, shifted) / self.reach
 
     def _circle(self, prism: Prism, reach: float) -> tuple[Shape | None, int, float]:
         own = prism.shape
@@ -75,9 +78,7 @@ class Snapper:
             abs(nearest.centre - own.centre),
         )
 
-    def _sides(
-        self, shape: Shape, walls: list[tuple[complex, float, complex, float]], reach: float
-    ) -> tuple[Shape | None, int, float]:
+    def _sides(self, shape: Shape, walls: list[Wall], reach: float) -> tuple[Shape | None, int, float]:
         lines, flush, moved = [], 0, 0.0
         thinnest = min(map(abs, shape.sides)) if shape.is_rectangle else 1.0
         for corner, step, bulge in zip(shape.corners, shape.sides, shape.bulges, strict=True):
@@ -88,10 +89,10 @@ class Snapper:
             )
             for normal, offset, centre, size in () if bulge else walls:
                 gap, lean = inner(middle, normal) - offset, abs(inner(step, normal))
-                if abs(gap) + lean / 4 < best and lean < 0.2 * abs(step):
-                    if abs(middle - centre) < size + abs(step) / 2 + self.reach:
-                        best, half = abs(gap) + lean / 4, 1j * normal * inner(step, 1j * normal) / 2
-                        line = Side(middle - gap * normal - half, middle - gap * normal + half)
+                close = abs(gap) + lean / 4 < best and lean < 0.2 * abs(step)
+                if close and abs(middle - centre) < size + abs(step) / 2 + self.reach:
+                    best, half = abs(gap) + lean / 4, 1j * normal * inner(step, 1j * normal) / 2
+                    line = Side(middle - gap * normal - half, middle - gap * normal + half)
             if line != (corner, corner + step, None):
                 flush, moved = flush + 1, max(moved, best)
             lines.append(line)

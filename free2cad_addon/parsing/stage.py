@@ -56,7 +56,7 @@ class Stage:
         return cls.around(np.append(camera.unproject(np.zeros(2), axes, height), height) @ axes, camera)
 
     def under(self, known: Stage, point: np.ndarray) -> Stage:
-        """This stage moved along the ground, so that a point of it shows where it was drawn in a known view."""
+        """This stage moved along the ground, until a known view shows a point where it was drawn."""
         seen = known.camera.unproject(self.camera.project(point), np.eye(3), float(point[2]))
         return replace(self, origin=self.origin + self.scale * np.append(seen - point[:2], 0.0))
 

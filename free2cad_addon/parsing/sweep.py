@@ -7,7 +7,6 @@ of sight is left to its placing.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-
 from itertools import chain
 
 import numpy as np
@@ -193,7 +192,7 @@ class Sweep:
             )
 
     def _paths(self, among: list[int], budget: int, open_too: bool) -> Iterator[tuple[Path, bool]]:
-        """Depth first from each span, sharing out a budget of steps. Gives each path and whether it closes."""
+        """Depth first, for `budget` steps from each span. Gives each path and whether it closes."""
         allowed, meets, curves = set(among), self.spans.meets, self.spans.curves
         onward = {
             end: [other for other in meets[end] if other // 2 in allowed]
@@ -203,7 +202,9 @@ class Sweep:
         loose = [end for end, others in onward.items() if not others] if open_too else []
         for start in [2 * span for span in among] + [end for end in loose if end % 2]:
             dangling = start in loose
-            stack = [((start,), curves[start // 2])] if dangling or onward[start] else []
+            stack: list[tuple[Path, frozenset[int]]] = (
+                [((start,), curves[start // 2])] if dangling or onward[start] else []
+            )
             for _ in range(budget):
                 if not stack:
                     break
@@ -226,11 +227,13 @@ class Sweep:
                     yield path, False
 
     def _rings(self, among: list[int]) -> Iterator[tuple[Path, bool]]:
-        """Curves that close on themselves with a straight stretch on the way, as a slot drawn in one go does."""
+        """Closed curves with a straight stretch on the way, as a slot drawn in one go has."""
         for span in among:
-            if not self.straight[span] and norms(self.spans.chords[span]) < 0.15 * self.spans.lengths[span]:
-                if any(side.middle is None for side in self.sides((2 * span,))):
-                    yield (2 * span,), True
+            closed = (
+                not self.straight[span] and norms(self.spans.chords[span]) < 0.15 * self.spans.lengths[span]
+            )
+            if closed and any(side.middle is None for side in self.sides((2 * span,))):
+                yield (2 * span,), True
 
     def _follows(self, last: int, entry: int, used: frozenset[int]) -> bool:
         """A path does not run over ink twice, nor double back; but one curve can hold several spans."""

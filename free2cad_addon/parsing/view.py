@@ -11,7 +11,7 @@ from ..sketch.camera import Camera
 from ..sketch.curves import Curve
 from ..sketch.polyline import cross2, norms, resample, unit
 
-CORRECTION = np.radians(14)  # the most that a known camera is turned, about each axis
+CORRECTION = np.radians(14)  # the most that a known camera is turned
 OBLIQUE_DEPTH = 0.7  # how much an oblique view shortens what recedes
 MOST_LINES = 80
 
@@ -43,7 +43,7 @@ class Evidence:
         lines = np.column_stack([-y, x, -cross2(self.headings, self.middles)])
         points = views.transpose(2, 0, 1)
         sines = (points / (norms(points[..., :2])[..., None] + 1e-9) @ lines.T) / (
-            slack + 0.004 / self.lengths
+            slack + 0.004 / (self.lengths + 1e-9)
         )
         score = 1 / (1 + (sines * sines).min(axis=0) ** 2) @ self.lengths
         for form, centre, length in self.ellipses:
@@ -94,7 +94,7 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
         steps = np.linspace(-reach, reach, 13 if reach == CORRECTION else 7)
         angles = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         turned = view @ _rotations(right, angles[:, 0]) @ _rotations(np.array([0.0, 0.0, 1.0]), angles[:, 1])
-        scores = evidence.agreement(turned, slack) - 0.15 * norms(angles)
+        scores = evidence.agreement(turned, slack) - 0.15 * norms(angles) - (norms(angles) > CORRECTION)
         centre, best = angles[scores.argmax()], turned[scores.argmax()]
     if scores.max() < own + 0.15 or norms(centre) < np.radians(3.5):
         return [View(camera)]
@@ -117,12 +117,10 @@ def _likely_views() -> tuple[np.ndarray, np.ndarray]:
         degrees([-4, 0, 4]),
         np.array([0, 0.2, 0.4]),
     )
-    facing = abs(orbits[:, 0, 0]) - abs(orbits[:, 0, 1])
+    facing: np.ndarray = abs(orbits[:, 0, 0]) - abs(orbits[:, 0, 1])
     prior = 0.03 * facing**2 + 0.15 * norms(orbits[:, 2]) + 0.5 * abs(orbits[:, 0, 2])
     receding = np.r_[15:76:3, 105:166:3]
-    x, y, z = (
-        degrees(a).ravel() for a in np.meshgrid(np.arange(-9, 10, 3), receding, np.arange(80, 101, 4 * 1.25))
-    )
+    x, y, z = (degrees(a).ravel() for a in np.meshgrid(np.arange(-9, 10, 3), receding, np.arange(80, 101, 5)))
     flows = np.exp(-1j * np.column_stack([x, y, z])) * [1, OBLIQUE_DEPTH, 1]
     obliques = np.stack([flows.real, flows.imag, np.zeros(flows.shape)], axis=1)
     return np.concatenate([orbits, obliques]), np.append(
@@ -135,7 +133,8 @@ def estimated(curves: list[Curve], tolerance: float, count: int = 3) -> list[Vie
     evidence, (views, prior) = Evidence(curves), _likely_views()
     scores = evidence.agreement(views, 3.5 * tolerance) - prior
     headings = unit(views[:, :2].transpose(0, 2, 1))
-    found, best = [], scores.max()
+    found: list[View] = []
+    best = scores.max()
     while len(found) < count and scores.max() > best - 0.3:
         index = scores.argmax()
         found.append(View(_camera(views[index]), 0.3 * float(best - scores[index]) * evidence.total**0.5))

@@ -26,7 +26,8 @@ def windows(strokes: Sequence[np.ndarray], members: list[int]) -> list[list[int]
     waiting = sizes < 0.3 * sizes.max()
     found = [sorted(index for label in np.flatnonzero(~waiting) for index in features[label])]
     while waiting.any():
-        seed, window = int(np.where(waiting, sizes, -1).argmax()), []
+        seed = int(np.where(waiting, sizes, -1).argmax())
+        window: list[int] = []
         apart = norms(middles - middles[seed])
         for label in apart.argsort(kind="stable"):
             if waiting[label] and (

@@ -44,7 +44,9 @@ def test_auto_takes_whichever_measures_faster(monkeypatch, gpu_is_faster):
     monkeypatch.setattr(runtime, "WORTH_A_TRIAL", 0.0)
     network = runtime.load("strokes", "auto")
     rival = runtime.cpu_session(network.path)
-    monkeypatch.setattr(runtime, "gpu_session", lambda path: rival if path == network.path else runtime.cpu_session(path))
+    monkeypatch.setattr(
+        runtime, "gpu_session", lambda path: rival if path == network.path else runtime.cpu_session(path)
+    )
     monkeypatch.setattr(runtime, "_best_time", lambda session, _: float((session is rival) != gpu_is_faster))
     f2c.parse(sketch_of("block"))
     assert (network.session is rival) == gpu_is_faster

@@ -23,11 +23,15 @@ def inputs_for(name, example):
     curves = features.curve_features(cut(traced, corners_by_rule(traced)), page.camera(sketch.camera))
     if name == "grouper":
         return {"curves": curves[None]}
-    return {"choices": np.random.default_rng(0).random((len(curves), PROPOSAL_FEATURES + PLACING_FEATURES), "f4")}
+    return {
+        "choices": np.random.default_rng(0).random((len(curves), PROPOSAL_FEATURES + PLACING_FEATURES), "f4")
+    }
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("name", "kind"), [("strokes", "StrokeNet"), ("grouper", "Grouper"), ("ranker", "Ranker")])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("strokes", "StrokeNet"), ("grouper", "Grouper"), ("ranker", "Ranker")]
+)
 def test_onnx_agrees_with_pytorch(name, kind, tmp_path):
     from models import networks
     from models.fitting import export
@@ -42,6 +46,9 @@ def test_onnx_agrees_with_pytorch(name, kind, tmp_path):
     for got, wanted in zip(runtime.cpu_session(path).run(None, inputs), expected, strict=True):
         np.testing.assert_allclose(got, wanted.detach().numpy(), atol=2e-4)
     # The shipped weights are of this same network.
-    shipped, fresh = ([node.op_type for node in onnx.load(p).graph.node if node.op_type != "Identity"] for p in (runtime.WEIGHTS / f"{name}.onnx", path))
+    shipped, fresh = (
+        [node.op_type for node in onnx.load(p).graph.node if node.op_type != "Identity"]
+        for p in (runtime.WEIGHTS / f"{name}.onnx", path)
+    )
     assert shipped == fresh
     assert "Shape" not in shipped  # it would run on the CPU whatever the device

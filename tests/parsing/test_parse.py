@@ -15,7 +15,6 @@ from free2cad_addon.cad.parts import separate
 from free2cad_addon.cad.profile import Circle, Rectangle
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build
-from free2cad_addon.drawing.hand import Hand
 from models.drawings import Manner, draw_program
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -49,7 +48,11 @@ def test_examples_parse_to_their_solids(name):
 def test_profiles_are_named_and_the_hole_goes_through(networks):
     model = f2c.parse(sketch_of("block"), networks=networks)
     found = {op.name: (type(op.profile.outer), op.extent) for op in model.operations}
-    assert found == {"Base": (Rectangle, "blind"), "Boss": (Rectangle, "blind"), "Hole": (Circle, "through_all")}
+    assert found == {
+        "Base": (Rectangle, "blind"),
+        "Boss": (Rectangle, "blind"),
+        "Hole": (Circle, "through_all"),
+    }
     assert model.sure
     assert model.provider == ("CPUExecutionProvider" if networks else "")
 
@@ -81,10 +84,15 @@ def test_most_generated_drawings_parse(suite, least):
 
 
 def test_a_cut_without_a_floor_stops_after_one_wall():
-    tray = (extrusion("add", UP, 0, rectangle(0, 0, 80, 60), 40), extrusion("subtract", UP, 40, rectangle(0, 0, 64, 44), 32))
+    tray = (
+        extrusion("add", UP, 0, rectangle(0, 0, 80, 60), 40),
+        extrusion("subtract", UP, 40, rectangle(0, 0, 64, 44), 32),
+    )
     port = extrusion("subtract", FRONT, 30, circle(0, 22, 8), 8)
     drawing = drawn(*tray, port, manner=Manner(hidden_lines=0.0))
-    rim = max((s for s, g in zip(drawing.sketch.strokes, drawing.stroke_groups(), strict=True) if g == 2), key=len)
+    rim = max(
+        (s for s, g in zip(drawing.sketch.strokes, drawing.stroke_groups(), strict=True) if g == 2), key=len
+    )
     model = f2c.parse(replace(drawing.sketch, strokes=(rim,)), context=Program(tray))
     assert model.operations[:2] == tray
     assert model.operations[2].extent == "to_next"
@@ -94,7 +102,9 @@ def test_a_cut_without_a_floor_stops_after_one_wall():
 def test_regularising_makes_holes_equal_and_can_be_switched_off():
     holes = [extrusion("subtract", UP, 10, circle(x, 0, 8), 10) for x in (-24, 24)]
     sketch = drawn(extrusion("add", UP, 0, rectangle(0, 0, 90, 40), 10), *holes).sketch
-    tidy, raw = ([op.profile.outer for op in f2c.parse(sketch, regularise=on).operations] for on in (True, False))
+    tidy, raw = (
+        [op.profile.outer for op in f2c.parse(sketch, regularise=on).operations] for on in (True, False)
+    )
     assert tidy[1].radius == pytest.approx(tidy[2].radius, rel=1e-6)
     assert tidy[1].centre[1] == pytest.approx(tidy[0].centre[1], abs=1e-7)
     assert raw[1].radius != pytest.approx(raw[2].radius, rel=1e-6)
@@ -102,7 +112,9 @@ def test_regularising_makes_holes_equal_and_can_be_switched_off():
 
 def test_an_oblique_box_without_a_camera_is_a_true_box():
     front = [[100, 300], [400, 300], [400, 500], [100, 500], [100, 300]]
-    model = f2c.parse(lines(front, [[100, 300], [220, 200], [520, 200], [520, 400], [400, 500]], [[400, 300], [520, 200]]))
+    model = f2c.parse(
+        lines(front, [[100, 300], [220, 200], [520, 200], [520, 400], [400, 500]], [[400, 300], [520, 200]])
+    )
     solid = build(model.program)
     size = np.ptp(bounds(solid), axis=0)
     assert solid.volume() == pytest.approx(size.prod())
@@ -113,11 +125,16 @@ def test_a_flat_drawing_is_one_plate_with_holes():
     outline = [[100, 200], [700, 200], [700, 500], [100, 500], [100, 200]]
     (plate,) = f2c.parse(lines(outline, ring(250, 350, 60, 60), ring(550, 350, 60, 60))).operations
     assert plate.profile.outer.width / plate.profile.outer.height == pytest.approx(2, rel=0.02)
-    assert [hole.radius / plate.profile.outer.width for hole in plate.profile.holes] == pytest.approx([0.1] * 2, rel=0.05)
+    assert [hole.radius / plate.profile.outer.width for hole in plate.profile.holes] == pytest.approx(
+        [0.1] * 2, rel=0.05
+    )
 
 
 def test_separate_objects_become_separate_parts():
-    objects = extrusion("add", UP, 0, rectangle(-50, -30, 30, 30), 20), extrusion("add", UP, 0, circle(40, 30, 15), 30)
+    objects = (
+        extrusion("add", UP, 0, rectangle(-50, -30, 30, 30), 20),
+        extrusion("add", UP, 0, circle(40, 30, 15), 30),
+    )
     model = f2c.parse(drawn(*objects).sketch)
     assert is_solid(model, objects)
     assert len(separate(model.program)) == 2
