@@ -17,7 +17,7 @@ from .fitting import export, fit, weights_path
 from .networks import Grouper, Ranker, StrokeNet
 
 SHARDS = 32  # of programs; the first is held out
-RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 12)}  # further shards
+RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 17)}  # further shards
 
 
 def strokes() -> None:
@@ -49,7 +49,7 @@ def ranker() -> None:
             train_ranker.loss,
             train_ranker.batches(np.concatenate(rows)),
             held_out,
-            4000 * len(rows),
+            1250 * len(rows),
         )
         export(network, {"choices": (held_out[0][0].float(), 0)}, weights_path("ranker"))
         load.cache_clear()

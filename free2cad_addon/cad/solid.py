@@ -9,6 +9,7 @@ from ..errors import Free2CADError
 from .profile import SEGMENTS, flatten
 from .program import Mesh, Operation, Program
 
+BASE = 1  # the label of what was there before the first operation; manifold3d can lose a label of 0
 PRECISION = 1e-6  # relative: faces this close are flush, even after a trip through float32
 
 
@@ -31,7 +32,7 @@ def tool(operation: Operation, segments: int = SEGMENTS, overlap: float = 0.0) -
 
 def apply(solid: Manifold, operation: Operation, index: int, segments: int = SEGMENTS) -> Manifold:
     """One more operation. Its triangles are labelled, for `triangles_of` to tell whose they are."""
-    body = tool(operation, segments).as_original(index + 1)
+    body = tool(operation, segments).as_original(BASE + 1 + index)
     return solid + body if operation.mode == "add" else solid - body
 
 
@@ -47,7 +48,7 @@ def from_mesh(mesh: Mesh) -> Manifold:
     vertices = np.ascontiguousarray(mesh.vertices, np.float64)
     triangles = np.ascontiguousarray(mesh.triangles, np.uint64)
     try:
-        return Manifold(Mesh64(vertices, triangles).merge()).as_original(0).with_precision(PRECISION)
+        return Manifold(Mesh64(vertices, triangles).merge()).as_original(BASE).with_precision(PRECISION)
     except ManifoldError as error:
         raise Free2CADError("The mesh is not closed. Fill its holes and remove loose faces.") from error
 
@@ -56,7 +57,7 @@ def triangles_of(solid: Manifold) -> tuple[Mesh, np.ndarray]:
     """The solid's mesh, and the index of the operation that made each triangle (-1: the base mesh)."""
     raw = solid.to_mesh64()
     starts = np.array(raw.run_index, np.intp) // 3
-    owners = np.repeat(np.array(raw.run_original_id, np.intp) - 1, starts[1:] - starts[:-1])
+    owners = np.repeat(np.array(raw.run_original_id, np.intp) - (BASE + 1), starts[1:] - starts[:-1])
     return Mesh(np.array(raw.vert_properties[:, :3]), raw.tri_verts.astype(np.intp)), owners
 
 

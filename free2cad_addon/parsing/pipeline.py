@@ -9,7 +9,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..cad.program import Program
-from ..cad.solid import bounds, build
+from ..cad.solid import BASE, bounds, build
 from ..errors import Free2CADError
 from ..sketch.curves import Curve, corners_by_rule, cut, trace
 from ..sketch.page import Page
@@ -173,7 +173,7 @@ def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Set
     ]
     for hidden_lines, chance in sorted(guesses, key=lambda guess: -guess[1]):
         if chance > 0.03:
-            scene = Scene(ink, stage.camera, hidden_lines, stage.take(part).as_original(0), together)
+            scene = Scene(ink, stage.camera, hidden_lines, stage.take(part).as_original(BASE), together)
             doubt = 0.1 * (hidden_lines == "some") - 0.05 * np.log(chance)
             yield Attempt(Search(scene, pool, networks.ranker if networks else None), stage, doubt)
 

@@ -39,9 +39,9 @@ class Stage:
         ray = np.cross(camera.matrix[1, :3], camera.matrix[0, :3])  # toward the viewer
         if abs(ray[2]) < LOWEST_VIEW * norms(ray):
             return None
-        origin = np.append(camera.unproject(np.zeros(2), np.eye(3), 0.0), 0.0)
-        if camera.eye is not None and (camera.eye - origin) @ camera.back < 1e-6 * norms(camera.eye) + 1e-12:
+        if camera.eye is not None and camera.eye[2] * ray[2] <= 1e-9 * norms(camera.eye) * norms(ray):
             return None
+        origin = np.append(camera.unproject(np.zeros(2), np.eye(3), 0.0), 0.0)
         return cls.around(origin, camera)
 
     @classmethod

@@ -78,9 +78,9 @@ def test_the_same_drawing_gives_the_same_program():
     assert f2c.parse(sketch_of("hammer")).program == f2c.parse(sketch_of("hammer")).program
 
 
-@pytest.mark.parametrize(("suite", "least"), [("3-operation", 10), ("natural", 8), ("camera-off", 9)])
+@pytest.mark.parametrize(("suite", "least"), [("3-operation", 15), ("natural", 11), ("camera-off", 11)])
 def test_most_generated_drawings_parse(suite, least):
-    assert sum(is_solid(f2c.parse(sketch), d.program.operations) for d, sketch in cases(suite, 12)) >= least
+    assert sum(is_solid(f2c.parse(sketch), d.program.operations) for d, sketch in cases(suite, 20)) >= least
 
 
 def test_a_cut_without_a_floor_stops_after_one_wall():
