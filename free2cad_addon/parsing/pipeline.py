@@ -89,7 +89,7 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     reporter = Reporter(page, attempt.stage, len(sketch.strokes), settings.context)
     search, told = attempt.search, None
     for step, _ in enumerate(search.improve()):
-        if search.best is not told and search.best.prisms and step % 16 == 15:
+        if search.best is not told and search.best.prisms and step % 64 == 63:
             told = search.best
             yield reporter.solid(told, None, lambda _: [])
         yield None
@@ -98,6 +98,7 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
         raise Free2CADError(NO_SOLID)
     if settings.regularise:
         reading = regularised(reading)
+        yield None
     if part.is_empty():
         reading = reading.grounded()
         if known and _shows_depth(known):
@@ -185,7 +186,9 @@ def _best_attempt(
     tried = []
     for stage, doubt in views:
         guesses = (replace(a, doubt=a.doubt + doubt) for a in searches(stage, ink, spans, part, settings))
+        yield
         attempt = next(guesses)
+        yield
         yield from attempt.search.begin()
         tried.append((attempt, guesses))
     best, guesses = min(tried, key=lambda each: each[0].cost)

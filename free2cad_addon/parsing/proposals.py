@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .spans import Spans
 from .sweep import EDGE_ON, Sweep
 from .wireframes import Wireframes
 
-BATCH = 120  # prisms measured in one step
+STRIDE, BATCH = 8, 120  # prisms proposed, and prisms measured, in one step of the search
 MOST_DIRECTIONS = 16
 
 
@@ -58,17 +59,21 @@ class Proposals:
         index = self._sweep_along(direction) if groups or thorough else None
         if index is None:
             return
-        sweep, found = self.sweeps[index], []
+        sweep = self.sweeps[index]
         for group in groups:
-            found += self._from_curves(index, group)
+            yield from self._collect(self._from_curves(index, group))
         if thorough and (index, None) not in self._asked:
             self._asked.add((index, None))
-            everything = list(range(len(self.spans.curves)))
-            found += [*sweep.cylinders(set(range(len(self.ink.curves)))), *sweep.boxes(everything)]
-            yield
-            found += sweep.loops(everything, 25, open_too=False)
-        self._unmeasured += found
-        yield
+            spans, curves = list(range(len(self.spans.curves))), set(range(len(self.ink.curves)))
+            yield from self._collect(
+                chain(sweep.cylinders(curves), sweep.boxes(spans), sweep.loops(spans, 25, False))
+            )
+
+    def _collect(self, prisms: Iterable[Prism]) -> Iterator[None]:
+        for prism in prisms:
+            self._unmeasured.append(prism)
+            if len(self._unmeasured) % STRIDE == 0:
+                yield
 
     def _sweep_along(self, direction: np.ndarray) -> int | None:
         facing = float(unit(self.camera.toward_viewer(np.zeros(3))) @ direction)
@@ -83,13 +88,13 @@ class Proposals:
         self.sweeps.append(Sweep(normal, self.spans, self.ink, self.camera, self.regularise))
         return len(self.sweeps) - 1
 
-    def add_from(self, curves: set[int], direction: np.ndarray) -> None:
+    def add_from(self, curves: set[int], direction: np.ndarray) -> Iterator[None]:
         """Look among these curves alone, where open runs and broken loops stand out."""
         index = self._sweep_along(direction)
         if index is not None and curves:
-            self._unmeasured += self._from_curves(index, curves)
+            yield from self._collect(self._from_curves(index, curves))
 
-    def _from_curves(self, index: int, curves: set[int]) -> list[Prism]:
+    def _from_curves(self, index: int, curves: set[int]) -> Iterable[Prism]:
         if (index, frozenset(curves)) in self._asked:
             return []
         self._asked.add((index, frozenset(curves)))
@@ -99,12 +104,9 @@ class Proposals:
             for span, own in enumerate(self.spans.curves)
             if (not own.isdisjoint(curves) if span < drawn else own <= curves)
         ]
-        return [
-            *sweep.group(among),
-            *sweep.loops(among, 30, True),
-            *sweep.boxes(among),
-            *sweep.cylinders(curves),
-        ]
+        return chain(
+            sweep.group(among), sweep.loops(among, 30, True), sweep.boxes(among), sweep.cylinders(curves)
+        )
 
     def measure_new(self) -> Iterator[None]:
         """Lay what has been proposed over the ink, which makes it available."""

@@ -162,7 +162,7 @@ class Reading:
     def left_over(self) -> float:
         """The length of ink and of edges that plainly disagree, where `misfit` counts every wobble too."""
         ink = self.scene.ink
-        unexplained = np.add.reduceat(ink.weight * (self.explained < 0.3), ink.starts)
+        unexplained = np.add.reduceat(ink.weight * (self.explained < 0.45), ink.starts)
         return float(unexplained[self.curves_explained < 0.6].sum() + self.blame.sum())
 
     @cached_property

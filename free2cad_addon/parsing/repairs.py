@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import permutations
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from .placing import Placer, push_side
 from .prism import Prism, Shape
 from .reading import Reading
+from .shapes import circle_through, finished, sides_of
 
+NUDGES = {True: (-0.02, 0.02), False: (-0.02, 0.06)}  # of a side, for a boss and for a cut
 TOUCHING = 0.012
 BARELY_WORSE = 0.012  # what a program that is to be preferred may cost more
 
@@ -45,22 +47,27 @@ def removals(reading: Reading, most: int) -> list[list[int]]:
 
 
 def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Prism]]:
-    """A cut pushed through or sideways; an end moved to another face; the operation moved in the order."""
+    """A cut pushed through or made round; an end or a side moved; the operation moved in the order."""
     prism, before, after = reading.prisms[index], reading.prisms[:index], reading.prisms[index + 1 :]
     if not prism.adds and not (rest := reading.with_prisms([*before, *after])).is_empty:
         placer = Placer(rest, regularise)
         for opened in filter(None, (placer.deepened(prism), placer.pushed(prism))):
             yield [*before, *after, opened]
-        shape = prism.shape
-        if reading.blame[index] > 0.03 and len(shape.corners) < 7:
-            for side in (side for side, bulge in zip(shape.sides, shape.bulges, strict=True) if not bulge):
-                yield [*before, replace(prism, shape=push_side(shape, side, 0.06)), *after]
+        for arc in (side for side in sides_of(prism.shape) if side.middle and not prism.shape.is_circle):
+            if circle := circle_through(arc):  # the whole of it may cut into a neighbour too
+                yield [*before, *after, replace(prism, shape=circle)]
         across = abs(rest.faces.normals @ prism.axes[2]) > 0.999
         levels = np.unique(rest.faces.offsets[across] * (rest.faces.normals[across] @ prism.axes[2]))
         for level in levels[levels > prism.high + TOUCHING][:1].tolist():
             yield [*before, *after, replace(prism, high=level)]
         for level in levels[levels < prism.low - TOUCHING][-1:].tolist():
             yield [*before, *after, replace(prism, low=level)]
+    shape = prism.shape
+    if reading.blame[index] > 0.03 and len(shape.corners) < 7:
+        for side in (side for side, bulge in zip(shape.sides, shape.bulges, strict=True) if not bulge):
+            for distance in NUDGES[prism.adds]:
+                if nudged := finished(*astuple(push_side(shape, side, distance))):
+                    yield [*before, replace(prism, shape=nudged), *after]
     if reading.solids[index].is_empty():
         return
     if any(later.adds != prism.adds and _touch(later, prism) for later in after):

@@ -23,6 +23,7 @@ SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5
 GLANCE, QUICK, HARD = 1, 2, 3  # how hard a reading's ways on are looked for
 PLACED = {GLANCE: 1, QUICK: 4, HARD: 12}  # proposals in one look
+PLACED_AT_ONCE = 3
 CHECKED = {GLANCE: 2, QUICK: 3, HARD: 8}  # and placings
 CONVINCING = {GLANCE: -0.3, QUICK: -0.7, HARD: 0.0}  # the log-chance of a step that ends the looking
 CLEARLY = 2.0  # the lead in log-chance at which a placing needs no rival checked
@@ -172,6 +173,7 @@ class Search:
             if step is None or len(step.child.prisms) <= len(reading.prisms):
                 reading = self._refine(reading)
                 self._keep(reading)
+                yield
                 return reading
             if untried or not node.taken:
                 # A fork is worth returning to when its step was unlikely, and less each time.
@@ -182,6 +184,7 @@ class Search:
             known = len(reading.prisms)
             reading = self._refine(step.child, 0 if known in (2, 5, 8, 16, 32) else known)
             banned, untried = None, False
+            yield
 
     def _convinces(self, step: Step, effort: int) -> bool:
         if self.ranker:
@@ -197,10 +200,11 @@ class Search:
             source for source in node.chooser.shortlist()[: PLACED[effort]] if source not in node.placed
         ]
         node.placed.update(sources)
-        node.waiting += node.chooser.candidates(sources)
+        for start in range(0, len(sources), PLACED_AT_ONCE):
+            node.waiting += node.chooser.candidates(sources[start : start + PLACED_AT_ONCE])
+            yield
         node.waiting.sort(key=lambda candidate: candidate.merit)
         self.checks += 1 + len(sources) // 2
-        yield
         stop = self.checks + CHECKED[effort]
         while node.waiting and self.checks < stop:
             candidate = node.waiting[-1]
@@ -237,7 +241,8 @@ class Search:
             yield from self.pool.add_along(direction, waiting, harder)
             if harder:
                 self.checks += 2
-                self.pool.add_from(waiting, direction)
+                yield from self.pool.add_from(waiting, direction)
+            yield
         yield from self.pool.measure_new()
 
     def _repair(self, reading: Reading, most: int = 6) -> Iterator[None]:
@@ -266,6 +271,7 @@ class Search:
                 chooser = Chooser(without, self.pool, self.ranker)
                 if not without.is_empty and (sources := chooser.shortlist()[:2]):
                     for rival in sorted(chooser.candidates(sources), key=lambda each: -each.merit)[:2]:
+                        yield
                         if not rival.prism.is_like(prism):
                             self._keep(refine(self._check(without, [*others, rival.prism]), len(others)))
                 yield

@@ -132,6 +132,13 @@ class Tidier:
                 return
 
 
+def sides_of(shape: Shape) -> list[Side]:
+    edges = zip(shape.corners, shape.sides, shape.bulges, strict=True)
+    return [
+        Side(a, a + step, a + step * complex(1, -bulge) / 2 if bulge else None) for a, step, bulge in edges
+    ]
+
+
 def circle_through(arc: Side) -> Shape | None:
     assert arc.middle is not None
     a, b = arc.start - arc.middle, arc.end - arc.middle
