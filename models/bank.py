@@ -38,8 +38,8 @@ def programs(shard: int) -> list[tuple[Program, np.ndarray]]:
         rng, made = np.random.default_rng([TRAINING, shard]), []
         for _ in range(SHARD):
             back, kind = random_view(rng), rng.random()
-            if kind < 0.3:
-                program = random_program(rng, int(rng.choice([1, 2, 2, 3, 3, 4, 5])), back, "machined")
+            if kind < 0.35:
+                program = random_program(rng, int(rng.choice([1, 2, 2, 3, 3, 4, 4, 5, 6])), back, "machined")
             else:
                 count = rng.integers(6, 12) if kind > 0.92 else rng.choice([1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 5])
                 program = random_program(rng, int(count), back)

@@ -10,7 +10,7 @@ from manifold3d import CrossSection, Manifold
 
 from free2cad_addon.cad.contours import contours
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle, flatten
-from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program
+from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program, vector
 from free2cad_addon.cad.solid import apply, bounds, tool, triangles_of
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import length, norms, unit
@@ -56,9 +56,12 @@ def _first_operation(rng: np.random.Generator, style: Style) -> Extrusion:
     if style == "paper":
         loop = simple_loop(rng, np.zeros(2), rng.uniform(0.5, 1.0, 2))
         return Extrusion("add", Plane(), Profile(loop), rng.uniform(0.2, 0.75))
-    loop = machined_loop(rng, np.zeros(2), rng.permutation([1.0, rng.uniform(0.25, 1.0)]))
+    size = rng.permutation([1.0, rng.uniform(0.25, 1.0)])
+    depth = float(np.exp(rng.uniform(np.log(0.04), np.log(1.3))))
+    if rng.random() < 0.1:  # a rod or a bar
+        size, depth = rng.uniform(0.6, 1.0, 2) * rng.uniform(0.13, 0.4), 1.0
     plane = Plane.facing(np.eye(3)[rng.integers(3)], 0.0)
-    first = Extrusion("add", plane, Profile(loop), float(np.exp(rng.uniform(np.log(0.06), np.log(1.3)))))
+    first = Extrusion("add", plane, Profile(machined_loop(rng, np.zeros(2), size)), depth)
     return replace(first, plane=replace(plane, origin=(0.0, 0.0, -float(bounds(tool(first))[0, 2]))))
 
 
@@ -82,6 +85,8 @@ def _pick_face(
 def _feature(
     rng: np.random.Generator, solid: Manifold, earlier: list[Extrusion], back: np.ndarray, style: Style
 ) -> Extrusion | None:
+    if style == "machined" and len(earlier) > 1 and rng.random() < 0.1:
+        return _mirrored(rng, earlier[rng.integers(1, len(earlier))], solid)
     picked = _pick_face(rng, solid, back, style == "machined")
     if picked is None:
         return None
@@ -97,7 +102,7 @@ def _feature(
     else:
         return None
     if mode == "add":
-        rise = rng.uniform(0.08, 0.42) if style == "paper" else float(np.exp(rng.uniform(-3, -0.3)))
+        rise = rng.uniform(0.08, 0.42) if style == "paper" else float(np.exp(rng.uniform(-3.3, -0.3)))
         boss = Extrusion(mode, plane, profile, rise)
         body = tool(boss)
         standing = bounds(body)[0, 2] > -1e-9
@@ -111,6 +116,13 @@ def _feature(
     return Extrusion(mode, plane, profile, rng.uniform(0.07, max(0.08, min(0.45, 0.8 * thickness))))
 
 
+def _mirrored(rng: np.random.Generator, feature: Extrusion, solid: Manifold) -> Extrusion:
+    """A copy across the middle of the part, along one axis of its plane."""
+    axis = feature.plane.axes[rng.integers(2)]
+    shift = 2 * (bounds(solid) - bounds(tool(feature))).mean(axis=0) @ axis * axis
+    return replace(feature, plane=replace(feature.plane, origin=vector(feature.plane.origin + shift)))
+
+
 def _profile_on(
     rng: np.random.Generator, face: CrossSection, mode: Mode, style: Style, previous: Extrusion
 ) -> Profile | None:
@@ -122,12 +134,16 @@ def _profile_on(
     centre = middle + (extent - size) * rng.uniform(-0.45, 0.45, 2) * (rng.random(2) < 0.8)
     where = rng.random()
     if where < (0.55 if style == "paper" else 0.62):
-        if style == "machined" and rng.random() < 0.4:
-            size, centre = np.full(2, extent.min() * rng.uniform(0.15, 0.9)), middle
+        if style == "machined" and rng.random() < 0.5:
+            size, centre = np.full(2, extent.min() * rng.uniform(0.15, 0.93)), middle
         loop = random_loop(rng, centre, size)
-        if style == "machined" and isinstance(previous.profile.outer, Circle) and rng.random() < 0.5:
+        if centre is middle and rng.random() < 0.6:  # a wall, or a step, of one width all round
+            width, height = (extent - extent.min() + size).tolist()
+            spot, is_round = (float(middle[0]), float(middle[1])), face.area() < 0.9 * extent.prod()
+            loop = Circle(spot, float(size[0]) / 2) if is_round else Rectangle(spot, width, height)
+        elif style == "machined" and isinstance(previous.profile.outer, Circle) and rng.random() < 0.5:
             loop = Circle((float(centre[0]), float(centre[1])), previous.profile.outer.radius)
-        clear = CrossSection([flatten(loop)]).offset(THINNEST) - face
+        clear = CrossSection([flatten(loop)]).offset(THINNEST if style == "paper" else THINNEST / 2) - face
         return Profile(loop) if clear.area() < 1e-9 else None
     if mode == "add" and where > 0.85:
         loop = random_loop(rng, middle, extent + rng.uniform(0.12, 0.45, 2))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import torch
@@ -35,7 +34,7 @@ from .drawings import Drawing
 
 RIGHT, WRONG = 0.025, 0.055  # a placing's distance from a true operation, over the drawing's diagonal
 MISTAKES = 0.08  # the share of steps that go wrong on purpose, as they do in a parse
-ROWS, DRAWINGS = 512, 400  # in a batch; from each shard
+ROWS = 512  # in a batch
 Batch = tuple[Tensor, Tensor, Tensor]  # features, whether each row is a placing, and its mark
 
 
@@ -138,8 +137,7 @@ def examples(shard: int, ranked: bool) -> np.ndarray:
         networks = Networks(
             load("strokes", "cpu"), load("grouper", "cpu"), load("ranker", "cpu") if ranked else None
         )
-        short = (drawing for drawing in drawings(shard, 200) if len(drawing.program.operations) < 8)
-        found = [example(drawing, rng, networks) for drawing in islice(short, DRAWINGS)]
+        found = [example(drawing, rng, networks) for drawing in drawings(shard, 200)]
         return np.concatenate([rows for rows in found if len(rows)])
 
     return cached(f"choices-{shard}", make)

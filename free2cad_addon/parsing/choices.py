@@ -21,7 +21,7 @@ IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
 COINCIDENCE = 2.0
 FAMILIES = 48  # the most proposals that are compared on one reading
-PROPOSAL_FEATURES, PLACING_FEATURES = 40, 54
+PROPOSAL_FEATURES, PLACING_FEATURES = 40, 78
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
 
 
@@ -73,7 +73,7 @@ class Chooser:
         self.features.update(zip(sources, features, strict=True))
         if not self.ranker:
             return sources
-        logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES))))[0][:, 0]
+        logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES)))[:, :94])[0][:, 0]
         appeal = IN_TURN * pool.curves[sources][:, self.unexplained[:1]].sum(axis=1) - np.logaddexp(
             0, -logits
         )
@@ -122,7 +122,10 @@ class Chooser:
         proposals = [replace(self.pool.prisms[source], source=source) for source in sources]
         if self.placer is None:
             return [Placing(grounded(proposal, camera)) for proposal in proposals]
-        return [placing for proposal in proposals for placing in self.placer.placings(proposal)]
+        found = [placing for proposal in proposals for placing in self.placer.placings(proposal)]
+        # A hole right through can be cut from either end; it is cut from the one in view.
+        in_view = {placing.prism.key for placing in found if placing.prism.on_front and placing.flush_end}
+        return [p for p in found if p.prism.on_front or not p.flush_end or p.prism.key not in in_view]
 
     def candidates(self, sources: list[int]) -> list[Candidate]:
         """Placings of shortlisted proposals, each with its merit and with its doubt set."""
@@ -134,7 +137,9 @@ class Chooser:
         holes = {p.prism.source for p in placings if _is_drawn_through(p)}
         coincidence = np.array([p.prism.source in holes and (2 * p.prism.adds - 1) for p in placings], float)
         if self.ranker:
-            merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
+            merits = self.ranker(choices=np.ascontiguousarray(self.placing_features(placings)[:, :94]))[0][
+                :, 1
+            ]
             merits = (
                 merits
                 - COINCIDENCE * coincidence
@@ -205,8 +210,36 @@ class Chooser:
                 )
                 for p in placings
             ],
+            _among_rivals(placings, expected),
         ]
         return np.column_stack(columns).astype(np.float32)
+
+
+def _among_rivals(placings: list[Placing], expected: Forecast) -> np.ndarray:
+    """The coincidences that speak for each placing, and the best that others of its proposal can show."""
+    lesser, greater = np.array([placing.off_centre for placing in placings]).T
+    support, adds, front = np.array([(p.support, p.prism.adds, p.prism.on_front) for p in placings]).T
+    outcomes = expected.edges.sum(axis=(1, 2))
+    bare = (outcomes[:, BARE] + expected.removed[:, 0, 1] - expected.removed[:, 0, 0]).clip(0)
+    fit, inside = outcomes[:, NEW] / (outcomes[:, NEW] + bare + 1e-3), (support == 1) * front
+    own = np.column_stack(
+        [
+            np.exp(-((np.column_stack([greater, greater / 2.5, lesser]) / 0.009) ** 2)) * front[:, None],
+            np.exp(-((greater / 0.012) ** 2)) * (1 - front),
+            [_is_drawn_through(placing) for placing in placings],
+            [p.flush_sides * (p.snapped_by < 0.4) / 2 for p in placings],
+            [p.flush_end * (p.snapped_by < 0.4) * (not p.deepened) for p in placings],
+            inside * adds,
+            inside * (1 - adds),
+            fit**2,
+            fit**2 * inside,
+            np.sqrt(outcomes[:, NEW].clip(0)),
+        ]
+    )
+    sources = np.array([placing.prism.source for placing in placings])
+    seats = np.array([2 * placing.face + placing.prism.adds for placing in placings])
+    rivals = (sources[:, None] == sources) & (seats[:, None] != seats)
+    return np.hstack([own, (rivals[:, :, None] * own).max(axis=1)])
 
 
 def _is_drawn_through(placing: Placing) -> bool:

@@ -28,6 +28,7 @@ class Placing:
     flush_sides: int = 0
     flush_end: bool = False
     snapped_by: float = 0.0
+    off_centre: tuple[float, float] = (1.0, 1.0)  # as drawn, along the face's axes, the lesser first
     pushed: bool = False  # sides without ink were moved out through the face's border
     deepened: bool = False  # the cut was run on through the solid
 
@@ -81,9 +82,16 @@ class Placer:
             placed = self._slid(
                 prism, bool(end), normals[index] * signs[index], offsets[index] * signs[index]
             )
-            for snapped, *how in self.snapper.snaps(replace(placed, adds=adds, on_front=front)):
-                placing = Placing(snapped, float(support[end, index]), face, *how)  # type: ignore[arg-type]
+            off_centre = self._off_centre(placed, face)
+            for snapped, sides, flush, by in self.snapper.snaps(replace(placed, adds=adds, on_front=front)):
+                placing = Placing(snapped, float(support[end, index]), face, sides, flush, by, off_centre)
                 yield from [placing] if adds else self._cuts(placing)
+
+    def _off_centre(self, prism: Prism, face: int) -> tuple[float, float]:
+        u, v, _ = (prism.axes @ (self.faces.low[face] + self.faces.high[face]) / 2).tolist()
+        centre = prism.shape.centre
+        lesser, greater = sorted((abs(centre.real - u), abs(centre.imag - v)))
+        return lesser, greater
 
     def _nearness(self) -> float:
         """Keeps a perspective slide from passing the eye; rays reach it after a travel of 1."""

@@ -133,8 +133,9 @@ class Reading:
                 self.due[inside & (self.edge_owners[self.edge] == index)] *= UNSEEN_DEPTHS
         self.bare = self.due * (1 - self.inked)
         # Two edges on one stroke are mostly a sliver.
-        laid = np.bincount(ink.curve[cells], self.due - self.bare, len(ink.curves))
-        self.doubled = float(np.maximum(laid - ink.room, 0).sum())
+        self._under = ink.curve[cells]
+        self._laid = np.bincount(self._under, self.due - self.bare, len(ink.curves))
+        self.doubled = float(np.maximum(self._laid - ink.room, 0).sum())
 
     def then(self, prism: Prism) -> Reading:
         return Reading(self.scene, (*self.prisms, prism), self)
@@ -170,11 +171,22 @@ class Reading:
         """For each prism, the length of its edges that plainly have no ink."""
         if self.is_empty:
             return np.zeros(len(self.prisms))
-        bare = np.bincount(
-            self.edge, self.due * (self.inked < np.where(np.bincount(self.edge)[self.edge] > 2, 0.45, 0.15))
+        return np.bincount(self.edge_owners + 1, self.bare_edges, len(self.prisms) + 1)[1:]
+
+    @cached_property
+    def bare_edges(self) -> np.ndarray:
+        """For each edge that plainly has no ink, how much of it has none."""
+        least = np.where(np.bincount(self.edge)[self.edge] > 2, 0.45, 0.15)
+        bare = np.bincount(self.edge, self.due * (self.inked < least))
+        return bare * (bare > 0.35 * np.bincount(self.edge, self.due))
+
+    @cached_property
+    def doubled_edges(self) -> np.ndarray:
+        """For each edge, how much of it lies on strokes that have more edges than room."""
+        crowding = (1 - self.scene.ink.room / (self._laid + 1e-9)).clip(0)
+        return np.bincount(
+            self.edge, (self.due - self.bare) * crowding[self._under] * (crowding[self._under] > 0.15)
         )
-        plain = bare > 0.35 * np.bincount(self.edge, self.due)
-        return np.bincount(self.edge_owners + 1, bare * plain, len(self.prisms) + 1)[1:]
 
     @cached_property
     def cell_owners(self) -> np.ndarray:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import astuple, replace
-from itertools import permutations
+from dataclasses import replace
+from itertools import combinations, permutations
 
 import numpy as np
 
-from .placing import Placer, push_side
-from .prism import Prism, Shape
+from ..sketch.polyline import diagonal
+from .placing import Placer
+from .prism import Prism, Shape, as_points
+from .proposals import measure
 from .reading import Reading
-from .shapes import circle_through, finished, sides_of
+from .shapes import Tidier, rectangle_between, sides_of
 
-NUDGES = {True: (-0.02, 0.02), False: (-0.02, 0.06)}  # of a side, for a boss and for a cut
 TOUCHING = 0.012
 BARELY_WORSE = 0.012  # what a program that is to be preferred may cost more
 
@@ -46,28 +47,58 @@ def removals(reading: Reading, most: int) -> list[list[int]]:
     return found
 
 
+def other_bases(reading: Reading, regularise: bool) -> Iterator[list[Prism]]:
+    """The first body as the plain stock that it may be cut from; or the largest other body in its place."""
+    if not reading.solids[0].is_empty() or not reading.prisms:
+        return
+    first, *rest = reading.prisms
+    if not first.shape.is_rectangle and not first.shape.is_regular:
+        for stock in _stocks(first, reading, regularise)[:2]:
+            yield [stock, *rest]
+    base = max((prism for prism in rest if prism.adds), key=lambda p: diagonal(p.vertices), default=None)
+    if base and diagonal(base.vertices) > 0.6 * diagonal(first.vertices):
+        yield [replace(base, doubt=0.0), *(prism for prism in rest if prism is not base)]
+
+
+def _stocks(body: Prism, reading: Reading, regularise: bool) -> list[Prism]:
+    """Boxes and plain convex prisms along the body's longer sides, those that lie best on the ink first."""
+    scene, shape = reading.scene, body.shape
+    tidier = Tidier.on(body.axes, scene.camera, scene.ink.tolerance, regularise)
+    lines = sorted((s for s in sides_of(shape) if s.middle is None), key=lambda s: -abs(s.end - s.start))[:6]
+    shapes = [
+        tidier.regular(each, 2.2)
+        for count in range(3, min(len(lines), 5) + 1)
+        for some in combinations(lines, count)
+        for each in tidier.completions(some)
+        if each and len(each.corners) < 7
+    ]
+    (left, bottom), (right, top) = (extreme(as_points(shape.ring), axis=0) for extreme in (np.min, np.max))
+    shapes.append(rectangle_between(complex(left, bottom), complex(right, top)))
+    stocks = [replace(body, shape=each) for each in shapes]
+    cover, _, bare = measure(stocks, scene.ink, scene.camera)
+    plain = np.array([each.is_rectangle or each.is_regular for each in shapes])
+    corners = np.array([len(each.corners) for each in shapes])
+    merits = cover @ scene.ink.weight - 0.2 * bare.sum(axis=1) + 0.3 * plain - 0.05 * corners
+    found = [body]
+    for index in np.argsort(-merits, kind="stable"):
+        if not any(map(stocks[index].is_like, found)):
+            found.append(stocks[index])
+    return found[1:]
+
+
 def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Prism]]:
-    """A cut pushed through or made round; an end or a side moved; the operation moved in the order."""
+    """A cut pushed through, or an end of it moved; the operation moved in the order."""
     prism, before, after = reading.prisms[index], reading.prisms[:index], reading.prisms[index + 1 :]
     if not prism.adds and not (rest := reading.with_prisms([*before, *after])).is_empty:
         placer = Placer(rest, regularise)
         for opened in filter(None, (placer.deepened(prism), placer.pushed(prism))):
             yield [*before, *after, opened]
-        for arc in (side for side in sides_of(prism.shape) if side.middle and not prism.shape.is_circle):
-            if circle := circle_through(arc):  # the whole of it may cut into a neighbour too
-                yield [*before, *after, replace(prism, shape=circle)]
         across = abs(rest.faces.normals @ prism.axes[2]) > 0.999
         levels = np.unique(rest.faces.offsets[across] * (rest.faces.normals[across] @ prism.axes[2]))
         for level in levels[levels > prism.high + TOUCHING][:1].tolist():
             yield [*before, *after, replace(prism, high=level)]
         for level in levels[levels < prism.low - TOUCHING][-1:].tolist():
             yield [*before, *after, replace(prism, low=level)]
-    shape = prism.shape
-    if reading.blame[index] > 0.03 and len(shape.corners) < 7:
-        for side in (side for side, bulge in zip(shape.sides, shape.bulges, strict=True) if not bulge):
-            for distance in NUDGES[prism.adds]:
-                if nudged := finished(*astuple(push_side(shape, side, distance))):
-                    yield [*before, replace(prism, shape=nudged), *after]
     if reading.solids[index].is_empty():
         return
     if any(later.adds != prism.adds and _touch(later, prism) for later in after):
@@ -134,5 +165,5 @@ def _merges(kept: Prism, dropped: Prism) -> Iterator[Prism]:
     if (grown - first)[:2].max() < 0.05:
         yield replace(kept, low=low, high=high)
     if shape.is_rectangle and (grown - first)[:2].max() > 1e-6 and first.prod() > second.prod():
-        corners = [complex(left, bottom), complex(right, bottom), complex(right, top), complex(left, top)]
+        corners = rectangle_between(complex(left, bottom), complex(right, top)).corners
         yield replace(kept, shape=Shape.polygon([corner * turn for corner in corners]), low=low, high=high)

@@ -6,18 +6,19 @@ import heapq
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
 from ..runtime import Network
 from .blocking import blocks
 from .choices import IN_TURN, Candidate, Chooser
+from .mending import mendings, plainer
 from .prism import Prism
 from .proposals import Proposals
 from .reading import Reading, Scene
 from .refining import refine
-from .repairs import changes, removals, simplifications, suspects
+from .repairs import changes, other_bases, removals, simplifications, suspects
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5
@@ -27,6 +28,8 @@ PLACED_AT_ONCE = 3
 CHECKED = {GLANCE: 2, QUICK: 3, HARD: 8}  # and placings
 CONVINCING = {GLANCE: -0.3, QUICK: -0.7, HARD: 0.0}  # the log-chance of a step that ends the looking
 CLEARLY = 2.0  # the lead in log-chance at which a placing needs no rival checked
+MENDINGS, LAST_MENDINGS = 24, 60  # checks spent on small changes in each repair, and at the end
+PROMISING = 0.06  # a change that costs less than this more is refined before it is judged
 Steps = Generator[None, None, Reading]
 
 
@@ -78,6 +81,8 @@ class Search:
         self._forks: list[tuple[float, int, Node]] = []
         self._order = count()
         self._repaired: set[object] = set()
+        self._mended: set[object] = set()
+        self._rebased: set[object] = set()
 
     def begin(self) -> Iterator[None]:
         """The greedy pass. A loose drawing's lines may never meet, so it also starts from plain blocks."""
@@ -105,6 +110,7 @@ class Search:
             else:
                 break
         yield from self._reseat()
+        yield from self._mend(self.best, LAST_MENDINGS)
         yield from self._simplify()
 
     def _second_opinion(self) -> Iterator[None]:
@@ -248,6 +254,11 @@ class Search:
     def _repair(self, reading: Reading, most: int = 6) -> Iterator[None]:
         """Change the operations most to blame, then take them out; stop at the first that beats the best."""
         to_beat = self.best.cost - 0.01
+        mended = yield from self._mend(reading, MENDINGS * most // 6)
+        if mended is not reading:
+            yield from self.descend(mended, 1.0)
+        if self.best.cost < to_beat:
+            return
         for index in suspects(reading)[: most // 2 + 1]:
             for prisms in changes(reading, index, self.pool.regularise):
                 changed = self._check(reading, prisms)
@@ -256,11 +267,42 @@ class Search:
                     yield from self.descend(changed, 1.0)
             if self.best.cost < to_beat:
                 return
+        base = reading.prisms[0].key if reading.prisms else None
+        if base not in self._rebased:
+            self._rebased.add(base)
+            for prisms in other_bases(reading, self.pool.regularise):
+                if self.best.cost >= to_beat and not (rebased := self._check(reading, prisms)).is_empty:
+                    yield from self.descend(rebased.grounded(), 1.5)
         for removed in removals(reading, most):
             if self.best.cost < to_beat or self.checks > self.budget:
                 return
             without = self._check(reading, [p for k, p in enumerate(reading.prisms) if k not in removed])
             yield from self.descend(without, 1.5, reading.prisms[removed[0]])
+
+    def _mend(self, reading: Reading, checks: int) -> Steps:
+        """Keep each small change that helps, beginning again after each."""
+        stop = self.checks + checks
+        while self.checks < stop:
+            for index, prism in chain(plainer(reading, self.pool.regularise), mendings(reading)):
+                tried = reading.prisms[index].key, tuple(np.round(prism.vertices, 3).ravel().tolist())
+                if tried in self._mended and self.checks < stop:
+                    continue
+                if self.checks >= stop:
+                    return reading
+                self._mended.add(tried)
+                changed = self._check(reading, [*reading.prisms[:index], prism, *reading.prisms[index + 1 :]])
+                yield
+                if changed.cost < reading.cost + PROMISING:
+                    self.checks += 2
+                    changed = refine(changed, index)
+                    yield
+                if changed.cost < reading.cost - 0.012:
+                    reading = changed
+                    self._keep(reading)
+                    break
+            else:
+                break
+        return reading
 
     def _reseat(self) -> Iterator[None]:
         """Place each doubtful operation again, now that the faces of those after it are there."""

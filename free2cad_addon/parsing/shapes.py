@@ -7,7 +7,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .prism import Shape, cross, inner
+import numpy as np
+
+from ..sketch.camera import Camera
+from ..sketch.polyline import dot, unit
+from .prism import Shape, as_points, cross, inner
 
 IN_LINE = 0.2  # the sine below which two lines in a row are one
 SLIGHT_KINK = 0.6  # radians
@@ -32,6 +36,11 @@ class Tidier:
 
     def __init__(self, u: complex, v: complex, tolerance: float, regularise: bool) -> None:
         self.u, self.v, self.tolerance, self.regularise = u, v, tolerance, regularise
+
+    @classmethod
+    def on(cls, axes: np.ndarray, camera: Camera, tolerance: float, regularise: bool) -> Tidier:
+        u, v = ((camera.project(0.01 * axes[:2]) - camera.project(np.zeros(3))) @ (100, 100j)).tolist()
+        return cls(u, v, tolerance, regularise)
 
     def on_page(self, step: complex) -> complex:
         return step.real * self.u + step.imag * self.v
@@ -89,10 +98,40 @@ class Tidier:
     def closed(self, sides: Sequence[Side]) -> Shape | None:
         """The shape of a cycle of sides. One too short to be meant is a blunt corner."""
         telling = [side for side in sides if abs(self.on_page(side.end - side.start)) > 1.4 * self.tolerance]
-        if 2 < len(telling) < len(sides) and all(map(meeting, telling, telling[1:] + telling[:1])):
+        if 2 < len(telling) < len(sides) and all(map(self._meet, telling, telling[1:] + telling[:1])):
             sides = telling
         shape = join([self.squared(side) for side in straightened(sides)])
         return shape and self.regular(shape)
+
+    def _meet(self, before: Side, after: Side) -> bool:
+        """Whether two sides in a row cross about where they end."""
+        corner = meeting(before, after)
+        return corner is not None and all(
+            abs(self.on_page(corner - end)) < 4 * self.tolerance for end in (before.end, after.start)
+        )
+
+    def rounded(self, ring: np.ndarray) -> Shape | None:
+        """The slot, or rectangle with round corners, that runs along these points, if one does."""
+        (left, right), (bottom, top) = (np.percentile(part, [6, 94]) for part in (ring.real, ring.imag))
+        centre, half = complex(left + right, bottom + top) / 2, complex(right - left, top - bottom) / 2
+        radius, folded = 0.6 * min(half.real, half.imag), as_points(ring - centre)
+        for _ in range(5):  # Gauss-Newton on the centre, the half sizes and the radius
+            folded = as_points(ring - centre)
+            beyond = abs(folded) - (half.real, half.imag) + radius
+            normals = np.where(
+                (beyond > 0).all(axis=1, keepdims=True), unit(beyond), beyond > beyond[:, ::-1]
+            )
+            misses = dot(normals, beyond) - radius
+            slopes = np.column_stack([normals * np.sign(folded), normals, 1 - normals.sum(axis=1)])
+            x, y, wider, taller, rounder = np.linalg.solve(
+                slopes.T @ slopes + 1e-3 * np.eye(5), slopes.T @ misses
+            )
+            centre, half = centre + complex(x, y), half + complex(wider, taller)
+            radius = min(max(radius + rounder, 1e-3), half.real, half.imag)
+        seen = abs(self.on_page(1 + 0j) * self.on_page(1j)) ** 0.5
+        if radius < 0.015 or misses.std() * seen > self.tolerance * (0.3 + 1.2 * abs(half)):
+            return None
+        return rounded_rectangle(complex(centre), complex(half), float(radius))
 
     def completions(self, sides: Sequence[Side]) -> Iterator[Shape | None]:
         """Convex shapes that have these lines on their border, in any order and with any missing."""
@@ -130,6 +169,21 @@ class Tidier:
                     steps = [step * cmath.rect(1, math.tau * k / count) for k in range(count)]
                     yield finished([start + sum(steps[:k]) for k in range(count)])
                 return
+
+
+def rectangle_between(low: complex, high: complex) -> Shape:
+    return Shape.polygon([low, complex(high.real, low.imag), high, complex(low.real, high.imag)])
+
+
+def rounded_rectangle(centre: complex, half: complex, radius: float) -> Shape | None:
+    """A radius of nearly half the width makes a slot."""
+    if radius > 0.8 * min(half.real, half.imag):
+        turn, half = (1, half) if half.real > half.imag else (1j, complex(half.imag, half.real))
+        end = half - half.imag
+        spots = [end.conjugate(), end, -end.conjugate(), -end]
+        return finished([centre + turn * spot for spot in spots], [1.0, 0.0] * 2) if end.real > 0.03 else None
+    spots = [half.conjugate() - radius, half.conjugate() + 1j * radius, half - 1j * radius, half - radius]
+    return finished([centre + s * spot for s in (1, -1) for spot in spots], [math.tan(math.pi / 8), 0.0] * 4)
 
 
 def sides_of(shape: Shape) -> list[Side]:

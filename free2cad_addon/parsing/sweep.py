@@ -37,8 +37,7 @@ class Sweep:
         self.axes = axes_for(normal)
         u, v, height = (self.axes @ camera.toward_viewer(np.zeros(3))).tolist()
         self.shear, self.shrink = complex(u, v) / height, 0.0 if camera.eye is None else 1 / height
-        steps = (camera.project(0.01 * self.axes[:2]) - camera.project(np.zeros(3))) @ (100, 100j)
-        self.tidier = Tidier(complex(steps[0]), complex(steps[1]), spans.tolerance, regularise)
+        self.tidier = Tidier.on(self.axes, camera, spans.tolerance, regularise)
         flat = self.unproject(spans.samples)
         self.ends: list[complex] = flat[:, :: SAMPLES - 1].ravel().tolist()
         self.middles: list[complex] = flat[:, SAMPLES // 2].tolist()
@@ -150,12 +149,13 @@ class Sweep:
             for arc in [side for side in sides if side.middle is not None] * (len(sides) < 6):
                 yield from self.prisms(circle_through(arc), drops)
             if closed:
+                if rounded := self._rounded(path):
+                    yield from self.prisms(rounded, self.scan(rounded, self._curves_on(path))[:3])
                 shape = self.tidier.closed(sides)
                 # Rungs can be missing, or cut short where the prism leaves the solid.
                 unsure = not drops or (len(drops) != 1 if shape and any(shape.bulges) else not open_too)
                 if shape and unsure and self._is_lone(path):
-                    own = set().union(*(self.spans.curves[entry // 2] for entry in path))
-                    drops += self.scan(shape, own)
+                    drops += self.scan(shape, self._curves_on(path))
                 yield from self.prisms(shape, drops)
                 if not shape or shape.is_convex or not open_too:
                     continue
@@ -167,6 +167,21 @@ class Sweep:
                 )
             for completed in self.tidier.completions(sides) if drops else ():
                 yield from self.prisms(completed, drops)
+
+    def _curves_on(self, path: Path) -> set[int]:
+        return set().union(*(self.spans.curves[entry // 2] for entry in path))
+
+    def _rounded(self, path: Path) -> Shape | None:
+        spans = [entry // 2 for entry in path]
+        if (
+            (len(path) > 1
+            and sum(not self.straight[span] for span in spans) < 2)
+            or len(path) > 4
+            or not self.tidier.regularise
+        ):
+            return None
+        samples = [resample(self.spans.points[spans[0]], 48)] if len(path) == 1 else self.spans.samples[spans]
+        return self.tidier.rounded(self.unproject(np.concatenate(samples)))
 
     def _is_lone(self, path: Path) -> bool:
         """Whether a cycle has few enough branches to be a profile rather than a side face or an accident."""
@@ -278,7 +293,7 @@ class Sweep:
             for shape, _ in find_circles(self.ink, range(len(self.ink.curves)), self.unproject, self.tidier)
         ]
         shapes += [
-            self.tidier.closed(self.sides(path))
+            self._rounded(path) or self.tidier.closed(self.sides(path))
             for path, _ in chain(self._paths(spans, 100, False), self._rings(spans))
         ]
         for shape in shapes:
@@ -295,8 +310,8 @@ class Sweep:
         drift = self.shear - self.shrink * ring
         facing = (steps.conj() * drift).imag > 0
         outermost = np.flatnonzero(facing != np.roll(facing, 1))
-        reach = min(2.0, 0.9 / max(abs(self.tidier.on_page(self.shear)), 0.1), 0.5 / (self.shrink + 1e-9))
-        drops = np.linspace(-reach, reach, 2 * int(reach / self.drop_error * 2) + 1)
+        reach = min(2.5, 1.05 / max(abs(self.tidier.on_page(self.shear)), 0.1), 0.5 / (self.shrink + 1e-9))
+        drops = np.linspace(-reach, reach, 2 * int(reach / self.drop_error * 2) + 3)
         page = self.camera.project(as_points(ring + np.outer(drops, drift)) @ self.axes[:2])
         chords, sides = np.roll(page, -1, axis=1) - page, np.diff(page[:, outermost], axis=0)
         inked, cells = self.ink.under((page + chords / 2).reshape(-1, 2), unit(chords).reshape(-1, 2))

@@ -1,0 +1,155 @@
+"""Small changes to one prism, aimed at the very edges on which a reading and the ink disagree."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..sketch.polyline import norms, subdivide, unit
+from .ink import CELL
+from .prism import Prism, Shape, inner
+from .reading import Reading
+from .shapes import Side, Tidier, circle_through, finished, meeting, sides_of
+from .wireframes import Wireframes
+
+STEP = 0.007  # enough to part two faces that were taken for flush
+NEARBY = 0.06  # the furthest that a face is moved to be flush with another
+SHORTEST = 0.015  # of a disagreement that is worth a try
+Change = tuple[int, Prism]  # which prism, and what takes its place
+
+
+def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
+    """Free shapes as the circles, rectangles and regular polygons that they may be parts of."""
+    for index, prism in enumerate(reading.prisms):
+        shape = prism.shape
+        if shape.is_rectangle or shape.is_regular:
+            continue
+        tidier = Tidier.on(prism.axes, reading.scene.camera, reading.scene.ink.tolerance, regularise)
+        arcs = [side for side in sides_of(shape) if side.middle is not None]
+        longest = max(arcs, key=lambda arc: abs(arc.end - arc.start), default=None)
+        round_one = circle_through(longest) if longest and len(shape.corners) < 6 else None
+        for other in (round_one, tidier.regular(shape, 4.0)):
+            if other and other is not shape:
+                yield index, replace(prism, shape=other)
+
+
+def mendings(reading: Reading) -> Iterator[Change]:
+    """The changes for the longest disagreements come first."""
+    if not reading.is_empty and reading.prisms:
+        for _, changes in sorted([*_bare_edges(reading), *_lost_edges(reading)], key=lambda each: -each[0]):
+            yield from ((index, prism) for index, prism in changes if prism and prism.has_depth)
+
+
+def _bare_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
+    """Edges with no ink, and those that share a stroke with a twin, as a sliver's do."""
+    ends, lengths = reading.edges.ends, reading.bare_edges + 0.5 * reading.doubled_edges
+    for edge in np.argsort(-lengths, kind="stable")[: min(8, int((lengths > SHORTEST).sum()))]:
+        owners = set(reading.triangle_owners[reading.edges.triangles[edge]].tolist())
+        yield float(lengths[edge]), _against_edge(reading, sorted(owners - {-1})[::-1], ends[edge])
+
+
+def _against_edge(
+    reading: Reading, owners: list[int], ends: np.ndarray
+) -> Iterator[tuple[int, Prism | None]]:
+    faces = [(index, side) for index in owners for side in _faces_through(reading.prisms[index], ends)]
+    for index, side in faces:
+        for gap in _gaps(reading, index, side):
+            yield index, face_moved(reading.prisms[index], side, gap)
+    for index in owners:
+        prism = reading.prisms[index]
+        spots = ends @ prism.axes[:2].T @ (1, 1j)
+        misses = abs(np.array(prism.shape.corners)[:, None] - spots).max(axis=1)
+        if misses.min() < 1e-4:
+            for shape in _without_corner(prism.shape, int(misses.argmin())):
+                yield index, shape and replace(prism, shape=shape)
+    for index, side in faces:
+        prism = reading.prisms[index]
+        for distance in (0.02, -0.02) if prism.adds else (0.015, 0.06, -0.02):
+            yield index, face_moved(prism, side, distance)
+
+
+def _lost_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
+    """Prisms' own edges that lie on unexplained ink: a boolean has merged them into a flush face."""
+    ink, camera = reading.scene.ink, reading.scene.camera
+    wires = Wireframes.of(reading.prisms, camera)
+    segments = camera.project(wires.ends)
+    chords = segments[:, 1] - segments[:, 0]
+    edge, at, counts = subdivide(segments, CELL)
+    inked, cells = ink.under(segments[edge, 0] + at[:, None] * chords[edge], unit(chords)[edge])
+    lost = inked * (reading.explained[cells] < 0.45) * (reading.curves_explained[ink.curve[cells]] < 0.7)
+    lengths = np.bincount(edge, lost) / counts * norms(chords)
+    for wire in np.argsort(-lengths, kind="stable")[: min(5, int((lengths > SHORTEST).sum()))]:
+        index = int(wires.prism[wire])
+        yield 1.2 * float(lengths[wire]), _parted(reading.prisms[index], index, wires.ends[wire])
+
+
+def _parted(prism: Prism, index: int, ends: np.ndarray) -> Iterator[tuple[int, Prism | None]]:
+    base = -2 if prism.base == prism.low else -1
+    for side in sorted(_faces_through(prism, ends), key=lambda side: side == base):
+        for distance in (-STEP, STEP) if side != base else (STEP,):
+            yield index, face_moved(prism, side, distance)
+
+
+def _faces_through(prism: Prism, ends: np.ndarray) -> list[int]:
+    normals, offsets, sides = prism.planes
+    near = norms(prism.at(prism.shape.corners, 0.0) - ends[0])  # settles sides in one plane
+    found = np.flatnonzero(abs(normals @ ends.T - offsets[:, None]).max(axis=1) < 1e-5)
+    return sorted((sides[face] for face in found), key=lambda side: near[side] if side >= 0 else 0)[:2]
+
+
+def _gaps(reading: Reading, index: int, side: int) -> list[float]:
+    """How far a face must move outward to be flush with the nearest parallel face either way."""
+    normals, offsets, sides = reading.prisms[index].planes
+    face, others = sides.index(side), [p.planes for k, p in enumerate(reading.prisms) if k != index]
+    all_normals = np.vstack([reading.scene.fixed_planes[0], *(planes[0] for planes in others)])
+    all_offsets = np.concatenate([reading.scene.fixed_planes[1], *(planes[1] for planes in others)])
+    cosines = all_normals @ normals[face]
+    gaps = (all_offsets * cosines - offsets[face])[abs(cosines) > 1 - 1e-7] * (-1 if side == -2 else 1)
+    outward, inward = gaps[gaps > 1e-6].min(initial=9), gaps[gaps < -1e-6].max(initial=-9)
+    found = [float(outward)] * bool(outward < (1 if side < 0 else NEARBY)) + [float(inward)] * bool(
+        inward > -NEARBY
+    )
+    return sorted(found, key=abs)
+
+
+def face_moved(prism: Prism, side: int, distance: float) -> Prism | None:
+    """One flat face moved outward; sides are numbered as in `Prism.planes`. A regular polygon moves whole."""
+    if side < 0:
+        return replace(
+            prism, low=prism.low - distance * (side == -2), high=prism.high + distance * (side == -1)
+        )
+    shape, count = prism.shape, len(prism.shape.corners)
+    outward = -1j * shape.sides[side] / abs(shape.sides[side])
+    if shape.is_regular:
+        return replace(prism, shape=shape.moved(1.0, outward * distance))
+    corners = list(shape.corners)
+    for corner, neighbour in ((side, side - 1), ((side + 1) % count, (side + 1) % count)):
+        along = shape.sides[neighbour] / abs(shape.sides[neighbour])
+        rate = 0.0 if shape.bulges[neighbour] else inner(along, outward)
+        corners[corner] += distance * (along / rate if abs(rate) > 0.25 else outward)
+    moved = finished(corners, shape.bulges)
+    return moved and replace(prism, shape=moved)
+
+
+def _without_corner(shape: Shape, corner: int) -> Iterator[Shape | None]:
+    """The corner smoothed over or cut off, or a side at it dropped so that its neighbours meet."""
+    count = len(shape.corners)
+    corners, bulges = (
+        shape.corners[corner:] + shape.corners[:corner],
+        shape.bulges[corner:] + shape.bulges[:corner],
+    )
+    halves = [2 * math.atan(bulge) for bulge in bulges]  # the angle between an arc and its chord
+    turn = cmath.phase((corners[1] - corners[0]) / (corners[0] - corners[-1]))
+    kink = math.remainder(turn - halves[0] - halves[-1], math.tau)
+    for arc in (arc for arc in (0, count - 1) if bulges[arc] and abs(kink) < 1.2):
+        yield finished(corners, [math.tan((half + kink * (k == arc)) / 2) for k, half in enumerate(halves)])
+    if count > 3 or any(bulges):
+        yield finished(corners[1:], (*bulges[1:-1], math.tan(turn / 2) if bulges[0] or bulges[-1] else 0.0))
+    if count > 4 and not any(bulges):
+        for spots in (corners, corners[-1:] + corners[:-1]):
+            if crossing := meeting(Side(spots[-1], spots[0]), Side(spots[1], spots[2])):
+                yield finished([crossing, *spots[2:]])
