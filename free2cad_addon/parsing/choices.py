@@ -48,8 +48,11 @@ class Chooser:
         """Count no ink but these cells as waiting to be explained."""
         self.waiting = self.waiting * cells
 
-    def shortlist(self) -> list[int]:
-        """Proposals that would explain something new, one of each family, best first."""
+    def shortlist(self, least: float = -np.inf) -> list[int]:
+        """Proposals that would explain something new, one of each family, best first.
+
+        Beyond the first few, those whose log-chance is under `least` are left out.
+        """
         pool, ink = self.pool, self.reading.scene.ink
         gain = pool.cover @ self.waiting
         stale = pool.cover @ ink.weight.astype(np.float32) - gain
@@ -77,7 +80,8 @@ class Chooser:
         appeal = IN_TURN * pool.curves[sources][:, self.unexplained[:1]].sum(axis=1) - np.logaddexp(
             0, -logits
         )
-        return [sources[rank] for rank in np.argsort(-appeal, kind="stable")]
+        ranks = np.argsort(-appeal, kind="stable")
+        return [sources[rank] for rank in ranks[: max(3, int((appeal > least).sum()))]]
 
     def _proposal_features(self, sources: list[int], gain: np.ndarray, stale: np.ndarray) -> np.ndarray:
         pool, guide, ink = self.pool, self.pool.guide, self.reading.scene.ink

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..cad.solid import bounds
 from ..sketch.polyline import norms, subdivide, unit
 from .ink import CELL
 from .prism import Prism, Shape, inner
@@ -45,8 +46,11 @@ def mendings(reading: Reading) -> Iterator[Change]:
 
 
 def _bare_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
-    """Edges with no ink, and those that share a stroke with a twin, as a sliver's do."""
+    """Edges with no ink, those of a loose piece, and twins on one stroke, as a sliver has."""
     ends, lengths = reading.edges.ends, reading.bare_edges + 0.5 * reading.doubled_edges
+    if reading.has_loose_piece:
+        low, high = bounds(min(reading.solid.decompose(), key=lambda piece: abs(piece.volume())))
+        lengths = lengths + 0.1 * ((ends > low - 1e-6) & (ends < high + 1e-6)).all(axis=(1, 2))
     for edge in np.argsort(-lengths, kind="stable")[: min(8, int((lengths > SHORTEST).sum()))]:
         owners = set(reading.triangle_owners[reading.edges.triangles[edge]].tolist())
         yield float(lengths[edge]), _against_edge(reading, sorted(owners - {-1})[::-1], ends[edge])
@@ -65,7 +69,7 @@ def _against_edge(
         misses = abs(np.array(prism.shape.corners)[:, None] - spots).max(axis=1)
         if misses.min() < 1e-4:
             for shape in _without_corner(prism.shape, int(misses.argmin())):
-                yield index, shape and replace(prism, shape=shape)
+                yield index, replace(prism, shape=shape) if shape else None
     for index, side in faces:
         prism = reading.prisms[index]
         for distance in (0.02, -0.02) if prism.adds else (0.015, 0.06, -0.02):
@@ -132,7 +136,7 @@ def face_moved(prism: Prism, side: int, distance: float) -> Prism | None:
         rate = 0.0 if shape.bulges[neighbour] else inner(along, outward)
         corners[corner] += distance * (along / rate if abs(rate) > 0.25 else outward)
     moved = finished(corners, shape.bulges)
-    return moved and replace(prism, shape=moved)
+    return replace(prism, shape=moved) if moved else None
 
 
 def _without_corner(shape: Shape, corner: int) -> Iterator[Shape | None]:

@@ -95,10 +95,9 @@ class Reading:
             cells = curves[scene.ink.curve]
             shares = np.bincount(self.cell_owners[cells] + 1, (scene.ink.weight * self.explained)[cells], 1)
             self.cost += float(scene.ink.weight[cells].sum() - shares.max())
-        if not self.is_empty and self.solid.genus() < (
-            0 if scene.context.is_empty() else scene.context.genus()
-        ):
-            self.cost += LOOSE_PIECE_COST
+        least_genus = 0 if scene.context.is_empty() else scene.context.genus()
+        self.has_loose_piece = not self.is_empty and self.solid.genus() < least_genus
+        self.cost += LOOSE_PIECE_COST * self.has_loose_piece
 
     def _compare(self) -> None:
         ink, camera = self.scene.ink, self.scene.camera
@@ -164,7 +163,10 @@ class Reading:
         """The length of ink and of edges that plainly disagree, where `misfit` counts every wobble too."""
         ink = self.scene.ink
         unexplained = np.add.reduceat(ink.weight * (self.explained < 0.45), ink.starts)
-        return float(unexplained[self.curves_explained < 0.6].sum() + self.blame.sum())
+        return (
+            float(unexplained[self.curves_explained < 0.6].sum() + self.blame.sum())
+            + LOOSE_PIECE_COST * self.has_loose_piece
+        )
 
     @cached_property
     def blame(self) -> np.ndarray:

@@ -22,11 +22,13 @@ from .repairs import changes, other_bases, removals, simplifications, suspects
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5
+STRETCH = 2.0
 GLANCE, QUICK, HARD = 1, 2, 3  # how hard a reading's ways on are looked for
 PLACED = {GLANCE: 1, QUICK: 4, HARD: 12}  # proposals in one look
 PLACED_AT_ONCE = 3
 CHECKED = {GLANCE: 2, QUICK: 3, HARD: 8}  # and placings
 CONVINCING = {GLANCE: -0.3, QUICK: -0.7, HARD: 0.0}  # the log-chance of a step that ends the looking
+HOPELESS = -5.0  # the log-chance under which a proposal is not placed, nor a placing checked
 CLEARLY = 2.0  # the lead in log-chance at which a placing needs no rival checked
 MENDINGS, LAST_MENDINGS = 24, 60  # checks spent on small changes in each repair, and at the end
 PROMISING = 0.06  # a change that costs less than this more is refined before it is judged
@@ -83,6 +85,7 @@ class Search:
         self._repaired: set[object] = set()
         self._mended: set[object] = set()
         self._rebased: set[object] = set()
+        self._barren: set[frozenset[int]] = set()
 
     def begin(self) -> Iterator[None]:
         """The greedy pass. A loose drawing's lines may never meet, so it also starts from plain blocks."""
@@ -95,12 +98,14 @@ class Search:
             yield from self.descend(min(guesses, key=lambda guess: guess.cost))
 
     def improve(self) -> Iterator[None]:
-        if self.ranker and self.best.left_over > 3 * SETTLED:
-            yield from self._second_opinion()
-        while self._unsettled() and self.checks < self.budget:
+        asked = self.ranker is None
+        while self._unsettled() and self.checks < self._allowed():
             if self.best.key not in self._repaired:
                 self._repaired.add(self.best.key)
                 yield from self._repair(self.best)
+            elif not asked and self.best.left_over > 3 * SETTLED:
+                asked = True
+                yield from self._second_opinion()
             elif self._forks:
                 regret, _, node = heapq.heappop(self._forks)
                 found = yield from self.descend(node.reading, regret, untried=True)
@@ -116,10 +121,14 @@ class Search:
     def _second_opinion(self) -> Iterator[None]:
         """A greedy pass by the rules, which err differently: they favour one intricate profile."""
         by_rules = Search(self.scene, self.pool, None)
-        by_rules.budget = self.budget // 4
+        by_rules.budget = self.budget // 8
         yield from by_rules.begin()
         self.checks += by_rules.checks // 2
         self._keep(by_rules.best)
+
+    def _allowed(self) -> float:
+        """The more that is wrong, the longer the search goes on."""
+        return self.budget * min(0.6 + 3 * self.best.left_over, STRETCH)
 
     def _unsettled(self) -> bool:
         """Ink or edges are left over; or, early on, some placing is in real doubt."""
@@ -165,18 +174,29 @@ class Search:
         """Add the most appealing operation again and again, while one helps. The first can be restricted."""
         while True:
             self._keep(reading)
-            if reading.left_over < SETTLED or self.checks > self.budget + 3 * len(self.scene.ink.curves):
+            if reading.left_over < SETTLED or self.checks > self._allowed() + 3 * len(self.scene.ink.curves):
                 return reading
             if reading.key not in self._nodes:
                 self._nodes[reading.key] = Node(reading, Chooser(reading, self.pool, self.ranker))
             node, step = self._nodes[reading.key], None
-            for effort in (GLANCE, QUICK, HARD) if self.ranker else (QUICK, HARD):
+            waiting = frozenset(np.flatnonzero(reading.curves_explained < 0.6).tolist())
+            efforts = (GLANCE, QUICK, HARD) if self.ranker else (QUICK, HARD)
+            # Ink that a hard look made nothing of is seldom explained by a worse reading.
+            if (
+                reading.cost > self.best.cost - 0.02
+                and not untried
+                and any(waiting <= each for each in self._barren)
+            ):
+                efforts = efforts[: 1 + bool(banned)]
+            for effort in efforts:
                 yield from self._look(node, effort)
                 step = node.next_step(banned, untried)
                 if step and not untried and self._convinces(step, effort):
                     break
             self.checks += 1
             if step is None or len(step.child.prisms) <= len(reading.prisms):
+                if effort == HARD and not banned and not untried:
+                    self._barren.add(waiting)
                 reading = self._refine(reading)
                 self._keep(reading)
                 yield
@@ -203,7 +223,9 @@ class Search:
         node.looked = effort
         yield from self.propose(node.reading, effort == HARD)
         sources = [
-            source for source in node.chooser.shortlist()[: PLACED[effort]] if source not in node.placed
+            source
+            for source in node.chooser.shortlist(HOPELESS)[: PLACED[effort]]
+            if source not in node.placed
         ]
         node.placed.update(sources)
         for start in range(0, len(sources), PLACED_AT_ONCE):
@@ -215,6 +237,8 @@ class Search:
         while node.waiting and self.checks < stop:
             candidate = node.waiting[-1]
             if effort < HARD and node.steps and node.steps[0].chance > candidate.chance + CLEARLY:
+                break
+            if candidate.chance < HOPELESS - 1 and self.checks > stop - CHECKED[effort] + 1:
                 break
             node.waiting.pop()
             if candidate.prism.key not in node.seen:
@@ -274,7 +298,7 @@ class Search:
                 if self.best.cost >= to_beat and not (rebased := self._check(reading, prisms)).is_empty:
                     yield from self.descend(rebased.grounded(), 1.5)
         for removed in removals(reading, most):
-            if self.best.cost < to_beat or self.checks > self.budget:
+            if self.best.cost < to_beat or self.checks > self._allowed():
                 return
             without = self._check(reading, [p for k, p in enumerate(reading.prisms) if k not in removed])
             yield from self.descend(without, 1.5, reading.prisms[removed[0]])

@@ -88,7 +88,10 @@ class Snapper:
                 corner + step / 2,
             )
             for normal, offset, centre, size in () if bulge else walls:
-                gap, lean = inner(middle, normal) - offset, abs(inner(step, normal))
+                gap = middle.real * normal.real + middle.imag * normal.imag - offset
+                if not -best < gap < best:
+                    continue
+                lean = abs(inner(step, normal))
                 close = abs(gap) + lean / 4 < best and lean < 0.2 * abs(step)
                 if close and abs(middle - centre) < size + abs(step) / 2 + self.reach:
                     best, half = abs(gap) + lean / 4, 1j * normal * inner(step, 1j * normal) / 2

@@ -174,8 +174,7 @@ class Sweep:
     def _rounded(self, path: Path) -> Shape | None:
         spans = [entry // 2 for entry in path]
         if (
-            (len(path) > 1
-            and sum(not self.straight[span] for span in spans) < 2)
+            (len(path) > 1 and sum(not self.straight[span] for span in spans) < 2)
             or len(path) > 4
             or not self.tidier.regularise
         ):
