@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from unittest.mock import patch
 
 import numpy as np
+from manifold3d import Manifold
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
@@ -95,6 +96,13 @@ def ablated(ablation: str) -> AbstractContextManager[object]:
     return changes.get(ablation, nullcontext())
 
 
+def _turned_back(model: Model, drawing: Drawing) -> Manifold:
+    """The answer, turned about Z until it is seen from the true side: a lone prism does not show its heading."""
+    assert drawing.sketch.camera is not None
+    true, found = (complex(*camera.back[:2]) for camera in (drawing.sketch.camera, model.camera))
+    return build(model.program).rotate((0, 0, np.angle(true / found, deg=True)))
+
+
 def _strokes_right(drawing: Drawing, model: Model) -> int:
     truth = np.array(drawing.stroke_groups())
     table = [
@@ -117,7 +125,7 @@ def score(name: str, count: int, ablation: str) -> str:
         same = (
             model
             and len(model.operations) <= most
-            and same_solid(build(drawing.program), build(model.program))
+            and same_solid(build(drawing.program), _turned_back(model, drawing))
         )
         right.append(bool(same))
         sure.append(bool(model and model.sure))

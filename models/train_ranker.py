@@ -15,10 +15,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits as logistic_los
 from free2cad_addon.cad.contours import drawn_edges
 from free2cad_addon.cad.program import Operation
 from free2cad_addon.cad.solid import apply, bounds, to_mesh, tool
+from free2cad_addon.parsing.attempts import Settings, searches
 from free2cad_addon.parsing.choices import PLACING_FEATURES, Chooser
 from free2cad_addon.parsing.guide import Networks
 from free2cad_addon.parsing.ink import Ink, hand_tolerance
-from free2cad_addon.parsing.pipeline import Settings, curves_of, searches
+from free2cad_addon.parsing.pipeline import curves_of
 from free2cad_addon.parsing.prism import SEGMENTS, Prism
 from free2cad_addon.parsing.reading import Reading
 from free2cad_addon.parsing.refining import refine

@@ -23,6 +23,8 @@ class Ink:
     def __init__(self, curves: list[Curve], tolerance: float) -> None:
         self.curves, self.tolerance = curves, tolerance
         self.looseness = tolerance / STEADY
+        self.slant = SLANT * max(1.0, self.looseness / 1.8) ** 0.4
+        self.stretch = tolerance / self.slant / 2  # the distance that a difference in heading counts as
         self.lengths = np.array([curve.length for curve in curves])
         counts = np.maximum(2, np.ceil(self.lengths / CELL)).astype(int)
         self.starts = np.cumsum(counts) - counts
@@ -40,6 +42,17 @@ class Ink:
         self.room = (
             np.add.reduceat(self.size * (1.15 + others), self.starts) + CELL
         )  # for edges on each curve
+
+    @property
+    def overdrawn(self) -> float:
+        """The share of the ink that only repeats other ink."""
+        return float(1 - self.weight.sum() / self.size.sum())
+
+    def loosened(self, factor: float) -> Ink:
+        """The same ink, agreeing with edges that are further off."""
+        loose = copy(self)
+        loose.leeway, loose.slant = self.leeway * factor, self.slant * factor**0.5
+        return loose
 
     def trusting(self, trust: np.ndarray) -> Ink:
         """The same ink, with each curve's weight scaled."""
@@ -62,8 +75,7 @@ class Ink:
     def _embed(self, points: np.ndarray, headings: np.ndarray) -> np.ndarray:
         """Four numbers in which distance counts both position and slant, whichever way the pen went."""
         x, y = headings.T
-        reach = self.tolerance / SLANT / 2
-        return np.column_stack([points, reach * (x * x - y * y), 2 * reach * x * y])
+        return np.column_stack([points, self.stretch * (x * x - y * y), 2 * self.stretch * x * y])
 
     def _nearest_cells(self) -> np.ndarray:
         """A grid of positions and headings, each holding a near cell or -1. Nearer ones are written last."""
@@ -72,7 +84,7 @@ class Ink:
         across, along, turn = np.meshgrid(
             np.arange(-reach, reach + 1e-9, 0.7 * square), np.arange(-3, 4) * 0.7 * square, [-2, -1, 0, 1, 2]
         )
-        cost = (across / self.tolerance) ** 2 + (along / 0.025) ** 2 + (turn * 0.26 / SLANT) ** 2
+        cost = (across / self.tolerance) ** 2 + (along / 0.025) ** 2 + (turn * 0.26 / self.slant) ** 2
         order = np.argsort(-cost.ravel(), kind="stable")
         order = order[cost.ravel()[order] < 3.2]
         offsets = (along + 1j * across).ravel()[order, None].astype(np.complex64)
@@ -110,7 +122,7 @@ class Ink:
     ) -> np.ndarray:
         beyond = np.maximum(abs(dot(offsets, along)) - 0.55 * CELL, 0)
         misfit = (cross2(offsets, along) ** 2 + beyond**2) / self.leeway[cells] ** 2
-        misfit += (cross2(along, other) / SLANT) ** 2
+        misfit += (cross2(along, other) / self.slant) ** 2
         return 1 / (1 + misfit * misfit)
 
     def under(self, points: np.ndarray, headings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

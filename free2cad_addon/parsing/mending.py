@@ -27,7 +27,7 @@ def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
     """Free shapes as the circles, rectangles and regular polygons that they may be parts of."""
     for index, prism in enumerate(reading.prisms):
         shape = prism.shape
-        if shape.is_rectangle or shape.is_regular:
+        if shape.is_plain:
             continue
         tidier = Tidier.on(prism.axes, reading.scene.camera, reading.scene.ink.tolerance, regularise)
         arcs = [side for side in sides_of(shape) if side.middle is not None]

@@ -17,9 +17,10 @@ from ..sketch.page import Page
 from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
 from ..sketch.windows import windows
+from .attempts import Settings
 from .guide import Networks
 from .model import Model
-from .pipeline import Settings, read_object
+from .pipeline import read_object
 
 SMALLEST_OBJECT = 0.1  # of the largest; anything smaller, lying apart, is a stray mark
 
@@ -59,7 +60,8 @@ def search(
     refusal = None
     for members in _objects(sketch, settings):
         body: Model | None = None
-        for strokes in [members] if together else windows(sketch.strokes, members):
+        # A view is estimated from the whole of an object, so only a known one allows windows.
+        for strokes in [members] if together or not sketch.camera else windows(sketch.strokes, members):
             # The first view serves all that follow, so that they stand on one ground.
             known = body or whole
             alone = Sketch(_only(sketch, set(strokes)), sketch.size, known.camera if known else sketch.camera)

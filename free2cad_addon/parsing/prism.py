@@ -78,6 +78,10 @@ class Shape:
         turn = cmath.rect(1, math.tau / count)
         return all(abs(self.sides[k - 1] * turn - self.sides[k]) < 1e-7 for k in range(count))
 
+    @property
+    def is_plain(self) -> bool:
+        return self.is_rectangle or self.is_regular
+
     @cached_property
     def is_convex(self) -> bool:
         turns = (cross(self.sides[k - 1], side) for k, side in enumerate(self.sides))

@@ -37,6 +37,7 @@ class Scene:
     hidden_lines: HiddenLines
     context: Manifold
     together: tuple[np.ndarray, ...] = ()  # masks of curves that the user says are one operation
+    surcharge: float = 0.0  # on each operation, where any prism would find some ink by chance
 
     @cached_property
     def fixed_planes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -59,12 +60,17 @@ class Faces:
     high: np.ndarray
 
 
-def _price(prism: Prism, looseness: float) -> float:
+def _price(prism: Prism, looseness: float, surcharge: float) -> float:
     """The looser the hand, the more a detail must explain to be believed."""
     shape = prism.shape
-    plain = shape.is_rectangle or shape.is_regular
-    detail = 0 if plain else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4) + 0.01 * any(shape.bulges)
-    return prism.doubt + OPERATION_COST * looseness**0.7 + detail * looseness**2
+    detail = (
+        0
+        if shape.is_plain
+        else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4) + 0.01 * any(shape.bulges)
+    )
+    return (
+        prism.doubt + OPERATION_COST * looseness**0.7 + detail * looseness**2 + surcharge * (1 + 3 * detail)
+    )
 
 
 class Reading:
@@ -89,7 +95,7 @@ class Reading:
         self.cost = (
             self.misfit
             + DOUBLED_COST * self.doubled
-            + sum(_price(prism, scene.ink.looseness) for prism in prisms)
+            + sum(_price(prism, scene.ink.looseness, scene.surcharge) for prism in prisms)
         )
         for curves in () if self.is_empty else scene.together:
             cells = curves[scene.ink.curve]
@@ -161,12 +167,13 @@ class Reading:
     @cached_property
     def left_over(self) -> float:
         """The length of ink and of edges that plainly disagree, where `misfit` counts every wobble too."""
+        return self.unexplained + float(self.blame.sum()) + LOOSE_PIECE_COST * self.has_loose_piece
+
+    @property
+    def unexplained(self) -> float:
         ink = self.scene.ink
-        unexplained = np.add.reduceat(ink.weight * (self.explained < 0.45), ink.starts)
-        return (
-            float(unexplained[self.curves_explained < 0.6].sum() + self.blame.sum())
-            + LOOSE_PIECE_COST * self.has_loose_piece
-        )
+        by_curve = np.add.reduceat(ink.weight * (self.explained < 0.45), ink.starts)
+        return float(by_curve[self.curves_explained < 0.6].sum())
 
     @cached_property
     def blame(self) -> np.ndarray:

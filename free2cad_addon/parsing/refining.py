@@ -75,6 +75,12 @@ def freedoms(rows: list[np.ndarray], size: int) -> np.ndarray:
 
 def ink_equations(reading: Reading, unknowns: Unknowns) -> tuple[np.ndarray, np.ndarray]:
     """The normal equations that pull each edge across onto the cells that it explains."""
+    jacobian, weights, misses, _ = ink_rows(reading, unknowns)
+    return jacobian.T @ (jacobian * weights[:, None]), jacobian.T @ (weights * misses)
+
+
+def ink_rows(reading: Reading, unknowns: Unknowns) -> tuple[np.ndarray, ...]:
+    """For each cell: how its edge moves with the unknowns, its weight, how far off it is, and its piece."""
     ink, camera, edges = reading.scene.ink, reading.scene.camera, reading.edges
     cells = np.flatnonzero((reading.explained > 0.02) & (reading.cell_owners >= len(unknowns.held)))
     piece = reading.piece[cells]
@@ -98,7 +104,7 @@ def ink_equations(reading: Reading, unknowns: Unknowns) -> tuple[np.ndarray, np.
         for which in (0, 1):
             jacobian[cell[side == which], columns] += moves[side == which]
     weights = ink.weight[cells] * np.sqrt(reading.explained[cells]) * (ink.tolerance / ink.leeway[cells]) ** 2
-    return jacobian.T @ (jacobian * weights[:, None]), jacobian.T @ (weights * misses)
+    return jacobian, weights, misses, piece
 
 
 def _face_moves(prism: Prism, places: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -81,7 +81,7 @@ def _like_circles(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
 
 def _centres(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
     """The middles of symmetric prisms lined up, along each axis of the later one's plane."""
-    symmetric = [i for i, p in enumerate(unknowns.prisms) if p.shape.is_rectangle or p.shape.is_regular]
+    symmetric = [i for i, p in enumerate(unknowns.prisms) if p.shape.is_plain]
     for a, b in combinations(symmetric, 2):
         for direction in unknowns.prisms[b].axes[:2]:
             gap = _middle(unknowns.prisms[a], direction) - _middle(unknowns.prisms[b], direction)

@@ -52,7 +52,7 @@ def other_bases(reading: Reading, regularise: bool) -> Iterator[list[Prism]]:
     if not reading.solids[0].is_empty() or not reading.prisms:
         return
     first, *rest = reading.prisms
-    if not first.shape.is_rectangle and not first.shape.is_regular:
+    if not first.shape.is_plain:
         for stock in _stocks(first, reading, regularise)[:2]:
             yield [stock, *rest]
     base = max((prism for prism in rest if prism.adds), key=lambda p: diagonal(p.vertices), default=None)
@@ -76,7 +76,7 @@ def _stocks(body: Prism, reading: Reading, regularise: bool) -> list[Prism]:
     shapes.append(rectangle_between(complex(left, bottom), complex(right, top)))
     stocks = [replace(body, shape=each) for each in shapes]
     cover, _, bare = measure(stocks, scene.ink, scene.camera)
-    plain = np.array([each.is_rectangle or each.is_regular for each in shapes])
+    plain = np.array([each.is_plain for each in shapes])
     corners = np.array([len(each.corners) for each in shapes])
     merits = cover @ scene.ink.weight - 0.2 * bare.sum(axis=1) + 0.3 * plain - 0.05 * corners
     found = [body]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 
@@ -77,6 +77,7 @@ class Search:
         curves = len(scene.ink.curves)
         # A check costs more as the drawing grows, so the largest get fewer.
         self.budget, self.checks = min(80 + 5 * curves, 80_000 // curves), 0
+        self.most_prisms = math.inf
         self.start = self.best = Reading(scene, ())
         self._nodes: dict[object, Node] = {}
         self._refined: dict[object, Reading] = {}
@@ -87,15 +88,23 @@ class Search:
         self._rebased: set[object] = set()
         self._barren: set[frozenset[int]] = set()
 
-    def begin(self) -> Iterator[None]:
-        """The greedy pass. A loose drawing's lines may never meet, so it also starts from plain blocks."""
-        yield from self.descend(self.start)
-        if self.start.is_empty and self.scene.ink.looseness > LOOSE and self.best.left_over > SETTLED:
+    def begin(self, prisms: Sequence[Prism] = ()) -> Iterator[None]:
+        """The greedy pass, after any `prisms` given. A loose drawing's lines may never meet, so it also
+        starts from plain blocks."""
+        yield from self.descend(self.start.with_prisms(list(prisms)))
+        loose = self.scene.ink.looseness > LOOSE and self.best.left_over > SETTLED
+        if loose and self.start.is_empty and not prisms:
             guesses = [self.start.then(block) for block in blocks(self.scene.ink, self.scene.camera)]
-            for _ in range(3):
-                guesses = [refine(guess) for guess in guesses]
+            for keep in (4, 2, 1):
+                guesses = sorted(map(refine, guesses), key=lambda guess: guess.cost)[:keep]
                 yield
-            yield from self.descend(min(guesses, key=lambda guess: guess.cost))
+            yield from self.descend(guesses[0])
+
+    def go_on(self) -> Iterator[None]:
+        """Finish a greedy pass that `most_prisms` cut short."""
+        cut_short, self.most_prisms = len(self.best.prisms) >= self.most_prisms, math.inf
+        if cut_short:
+            yield from self.descend(self.best)
 
     def improve(self) -> Iterator[None]:
         asked = self.ranker is None
@@ -174,7 +183,8 @@ class Search:
         """Add the most appealing operation again and again, while one helps. The first can be restricted."""
         while True:
             self._keep(reading)
-            if reading.left_over < SETTLED or self.checks > self._allowed() + 3 * len(self.scene.ink.curves):
+            spent = self.checks > self._allowed() + 3 * len(self.scene.ink.curves)
+            if spent or reading.left_over < SETTLED or len(reading.prisms) >= self.most_prisms:
                 return reading
             if reading.key not in self._nodes:
                 self._nodes[reading.key] = Node(reading, Chooser(reading, self.pool, self.ranker))

@@ -13,6 +13,8 @@ from ..sketch.camera import Camera
 from ..sketch.polyline import norms
 
 LOWEST_VIEW = 0.06  # the sine of the elevation below which the ground is seen edge-on
+ALONG_AXIS = 0.995  # the cosine above which a view shows no depth
+UNSCALED = 0.1  # metres across a drawing that has no camera
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Stage:
         axes = axes_for(camera.back)
         height = float(axes[2] @ point)
         return cls.around(np.append(camera.unproject(np.zeros(2), axes, height), height) @ axes, camera)
+
+    @property
+    def shows_depth(self) -> bool:
+        return bool(abs(self.camera.back).max() < ALONG_AXIS)
 
     def under(self, known: Stage, point: np.ndarray) -> Stage:
         """This stage moved along the ground, until a known view shows a point where it was drawn."""

@@ -93,7 +93,7 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
     for reach, slack in ((CORRECTION, 0.05), (CORRECTION / 6, 0.035)):
         steps = np.linspace(-reach, reach, 13 if reach == CORRECTION else 7)
         angles = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        turned = view @ _rotations(right, angles[:, 0]) @ _rotations(np.array([0.0, 0.0, 1.0]), angles[:, 1])
+        turned = view @ rotations(right, angles[:, 0]) @ rotations(np.array([0.0, 0.0, 1.0]), angles[:, 1])
         scores = evidence.agreement(turned, slack) - 0.15 * norms(angles) - (norms(angles) > CORRECTION)
         centre, best = angles[scores.argmax()], turned[scores.argmax()]
     if scores.max() < own + 0.15 or norms(centre) < np.radians(3.5):
@@ -101,7 +101,7 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
     return [View(camera), View(_camera(best), 0.05)]
 
 
-def _rotations(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
+def rotations(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
     cross = np.cross(np.eye(3), axis)
     sin, cos = np.sin(angles)[:, None, None], np.cos(angles)[:, None, None]
     return np.eye(3) + sin * cross + (1 - cos) * cross @ cross

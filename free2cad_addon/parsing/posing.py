@@ -1,0 +1,119 @@
+"""Move the camera and the prisms together toward the ink, since people keep to no view exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..sketch.camera import Camera
+from ..sketch.polyline import dot, left_of, norms, unit
+from .blocking import blocks
+from .ink import Ink
+from .reading import Reading
+from .refining import DAMPING, Unknowns, freedoms, ink_rows, ties
+from .shapes import Tidier
+from .view import CORRECTION, rotations
+
+WIDER = 2.0  # times the tolerance, while a first guess is still far from its ink
+LEAST_PERSPECTIVE, MOST_PERSPECTIVE = 0.04, 0.6  # one over the eye's distance
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """The ways in which a camera may change, and how stiff each is."""
+
+    changed: Callable[[Camera, np.ndarray], Camera]
+    stiffness: np.ndarray
+
+
+def _orbited(camera: Camera, angles: np.ndarray) -> Camera:
+    up, turn = np.array([0.0, 0.0, 1.0]), np.eye(4)
+    turn[:3, :3] = rotations(unit(np.cross(up, camera.back)), angles[:1])[0] @ rotations(up, angles[1:])[0]
+    return Camera(camera.matrix @ turn)
+
+
+def _sheared(camera: Camera, steps: np.ndarray) -> Camera:
+    """Each axis runs any way on the page, and may taper away from the viewer."""
+    matrix, facing = camera.matrix / camera.matrix[2, 3], np.sign(camera.toward_viewer(np.zeros(3)))
+    matrix[:2, :3] += steps[:6].reshape(2, 3)
+    taper = (steps[6:] - facing * matrix[2, :3]).clip(0, MOST_PERSPECTIVE)
+    matrix[2, :3] = -facing * taper * (norms(taper) > LEAST_PERSPECTIVE)
+    return Camera(matrix)
+
+
+ORBIT = Freedom(_orbited, np.full(2, 0.0005))
+ANY_VIEW = Freedom(_sheared, np.array([0.012] * 6 + [0.002] * 3))
+PROBE = 0.05  # of each freedom, to measure what it does
+
+
+@dataclass(frozen=True)
+class Pose:
+    reading: Reading
+    moved: np.ndarray  # how far the camera has gone in each of its freedoms
+
+    def stepped(self, freedom: Freedom, ink: Ink) -> Pose:
+        """One step of least squares, after which the reading is judged against `ink`."""
+        reading, camera = self.reading, self.reading.scene.camera
+        if reading.is_empty:
+            return self
+        unknowns = Unknowns(reading.prisms)
+        jacobian, weights, misses, piece = ink_rows(reading, unknowns)
+        free, across = freedoms(ties(reading, unknowns), unknowns.size), left_of(reading.headings[piece])
+        probes = [freedom.changed(camera, probe) for probe in PROBE * np.eye(len(self.moved))]
+        slopes = [
+            dot(c.project(reading.places[piece]) - reading.points[piece], across) / PROBE for c in probes
+        ]
+        rows = np.column_stack([*slopes, jacobian @ free])
+        springs = np.append(freedom.stiffness, np.full(free.shape[1], DAMPING))
+        pull = rows.T @ (weights * misses) - 0.3 * springs * np.pad(self.moved, (0, free.shape[1]))
+        steps = np.linalg.solve(rows.T @ (rows * weights[:, None]) + np.diag(springs), pull)
+        own, prisms = steps[: len(self.moved)], unknowns.moved(free @ steps[len(self.moved) :])
+        if all(prism.has_depth for prism in prisms) and abs(self.moved + own).max() < 0.6:
+            scene = replace(reading.scene, ink=ink, camera=freedom.changed(camera, own))
+            if (scene.camera.toward_viewer(np.zeros(3)) * camera.toward_viewer(np.zeros(3))).min() > 0:
+                return Pose(Reading(scene, tuple(prisms)), self.moved + own)
+        return Pose(Reading(replace(reading.scene, ink=ink), reading.prisms, reading), self.moved)
+
+
+def posed(guesses: Sequence[Reading], freedom: Freedom) -> Generator[None, None, list[Pose]]:
+    """The guesses after fitting, best first. The worse half is dropped at each of the later steps."""
+    ink = guesses[0].scene.ink
+    wide = ink.loosened(WIDER)
+    still = np.zeros(len(freedom.stiffness))
+    poses = [Pose(Reading(replace(each.scene, ink=wide), each.prisms, each), still) for each in guesses]
+    for step, judge in enumerate((wide, wide, ink, ink, ink, ink)):
+        for index, pose in enumerate(poses):
+            poses[index] = pose.stepped(freedom, judge)
+            yield
+        poses.sort(key=lambda pose: pose.reading.cost)
+        del poses[max(3, len(poses) // 2) if step > 1 else len(poses) :]
+    return poses
+
+
+def turned_views(reading: Reading) -> Generator[None, None, list[tuple[Reading, float]]]:
+    """A known camera orbited until the first body is plain and on its ink, with its doubt; or nothing."""
+    if reading.is_empty or (
+        reading.left_over < 0.1 and all(prism.shape.is_plain for prism in reading.prisms)
+    ):
+        return []
+    scene, first = reading.scene, reading.prisms[0]
+    shape = Tidier.on(first.axes, scene.camera, scene.ink.tolerance, True).regular(first.shape, 6.0)
+    if not shape.is_plain:
+        return []
+    (pose,) = yield from posed([reading.with_prisms([replace(first, shape=shape)])], ORBIT)
+    better = pose.reading.misfit < reading.with_prisms([first]).misfit + (
+        -0.03 if shape is first.shape else 0.05
+    )
+    turned = np.radians(2.5) < norms(pose.moved) < 1.2 * CORRECTION
+    return [(pose.reading.grounded(), 0.05 if len(shape.corners) < 5 else 0.02)] * bool(better and turned)
+
+
+def free_views(readings: Sequence[Reading]) -> Generator[None, None, list[tuple[Reading, float]]]:
+    """Views fitted to the first of these readings, and to plain blocks in the view of each."""
+    found = [] if readings[0].is_empty else (yield from posed(readings[:1], ANY_VIEW))
+    if readings[0].left_over > 0.1 or readings[0].scene.ink.looseness > 1.8:
+        guesses = [r.with_prisms([block]) for r in readings for block in blocks(r.scene.ink, r.scene.camera)]
+        found += (yield from posed(guesses, ANY_VIEW))[:2]
+    return [(p.reading.grounded(), 0.3 * float(norms(p.moved)) ** 2) for p in found if not p.reading.is_empty]
