@@ -97,7 +97,7 @@ def ablated(ablation: str) -> AbstractContextManager[object]:
 
 
 def _turned_back(model: Model, drawing: Drawing) -> Manifold:
-    """The answer, turned about Z until it is seen from the true side: a lone prism does not show its heading."""
+    """The answer, turned about Z to be seen from the true side: a lone prism does not show its heading."""
     assert drawing.sketch.camera is not None
     true, found = (complex(*camera.back[:2]) for camera in (drawing.sketch.camera, model.camera))
     return build(model.program).rotate((0, 0, np.angle(true / found, deg=True)))

@@ -15,11 +15,13 @@ from .placing import Placer, Placing, grounded
 from .prism import Prism, Shape
 from .proposals import Proposals
 from .reading import Reading
+from .rounds import on_round_faces
 
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
 COINCIDENCE = 2.0
+ON_ROUND = -3.0  # the log-chance of a feature on a round face
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 78
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
@@ -133,6 +135,12 @@ class Chooser:
 
     def candidates(self, sources: list[int]) -> list[Candidate]:
         """Placings of shortlisted proposals, each with its merit and with its doubt set."""
+        proposals = [replace(self.pool.prisms[source], source=source, doubt=0.1) for source in sources[:2]]
+        rounds = [prism for each in proposals for prism in on_round_faces(self.reading, each)]
+        merit = ON_ROUND if self.ranker else 0.0
+        return self._on_flat_faces(sources) + [Candidate(merit, ON_ROUND, prism) for prism in rounds]
+
+    def _on_flat_faces(self, sources: list[int]) -> list[Candidate]:
         placings = self.placings(sources)
         if not placings:
             return []

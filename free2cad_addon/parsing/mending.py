@@ -61,8 +61,9 @@ def _against_edge(
 ) -> Iterator[tuple[int, Prism | None]]:
     faces = [(index, side) for index in owners for side in _faces_through(reading.prisms[index], ends)]
     for index, side in faces:
-        for gap in _gaps(reading, index, side):
-            yield index, face_moved(reading.prisms[index], side, gap)
+        prism = reading.prisms[index]
+        for gap in (gap for gap in _gaps(reading, index, side) if gap > 0 or side >= 0 or prism.adds):
+            yield index, face_moved(prism, side, gap)
     for index in owners:
         prism = reading.prisms[index]
         spots = ends @ prism.axes[:2].T @ (1, 1j)
@@ -72,7 +73,7 @@ def _against_edge(
                 yield index, replace(prism, shape=shape) if shape else None
     for index, side in faces:
         prism = reading.prisms[index]
-        for distance in (0.02, -0.02) if prism.adds else (0.015, 0.06, -0.02):
+        for distance in (0.02, -0.02) if prism.adds else (0.015, 0.06, -0.02)[: 2 + (side >= 0)]:
             yield index, face_moved(prism, side, distance)
 
 
@@ -94,7 +95,7 @@ def _lost_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, P
 def _parted(prism: Prism, index: int, ends: np.ndarray) -> Iterator[tuple[int, Prism | None]]:
     base = -2 if prism.base == prism.low else -1
     for side in sorted(_faces_through(prism, ends), key=lambda side: side == base):
-        for distance in (-STEP, STEP) if side != base else (STEP,):
+        for distance in (-STEP, STEP) if side != base and (side >= 0 or prism.adds) else (STEP,):
             yield index, face_moved(prism, side, distance)
 
 

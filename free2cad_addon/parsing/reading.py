@@ -20,6 +20,8 @@ from .prism import SEGMENTS, Prism
 OPERATION_COST = 0.06
 BARE_EDGE_COST = 0.7  # for each length of edge that should have been drawn and was not
 DOUBLED_COST = 0.35
+BENT_COST = 1.0
+VERY_LOOSE = 2.0  # such a hand's straight lines are within tolerance of many a round edge
 LOOSE_PIECE_COST = 0.25
 HIDDEN_CREDIT = {"none": 0.3, "some": 0.9}  # for ink on a hidden edge
 UNSEEN_DEPTHS = 0.3  # of that cost, inside a hole of which only the rim was drawn
@@ -97,6 +99,8 @@ class Reading:
             + DOUBLED_COST * self.doubled
             + sum(_price(prism, scene.ink.looseness, scene.surcharge) for prism in prisms)
         )
+        if scene.ink.looseness > VERY_LOOSE and not self.is_empty:
+            self.cost += BENT_COST * self._bent()
         for curves in () if self.is_empty else scene.together:
             cells = curves[scene.ink.curve]
             shares = np.bincount(self.cell_owners[cells] + 1, (scene.ink.weight * self.explained)[cells], 1)
@@ -141,6 +145,12 @@ class Reading:
         self._under = ink.curve[cells]
         self._laid = np.bincount(self._under, self.due - self.bare, len(ink.curves))
         self.doubled = float(np.maximum(self._laid - ink.room, 0).sum())
+
+    def _bent(self) -> float:
+        """The length of straight strokes, each as far as the edges that explain it turn."""
+        ink, headings = self.scene.ink, self.headings[self.piece] @ (1, 1j)
+        turning = ink.by_curve(self.explained) - abs(ink.by_curve(self.explained * headings**2))
+        return float(turning @ [curve.length * curve.straightness for curve in ink.curves])
 
     def then(self, prism: Prism) -> Reading:
         return Reading(self.scene, (*self.prisms, prism), self)

@@ -15,6 +15,7 @@ from .proposals import measure
 from .reading import Reading
 from .shapes import Tidier, rectangle_between, sides_of
 
+WALL = 0.007  # half of a tube's, when it is too thin for its two sides to have been told apart
 TOUCHING = 0.012
 BARELY_WORSE = 0.012  # what a program that is to be preferred may cost more
 
@@ -48,13 +49,16 @@ def removals(reading: Reading, most: int) -> list[list[int]]:
 
 
 def other_bases(reading: Reading, regularise: bool) -> Iterator[list[Prism]]:
-    """The first body as the plain stock that it may be cut from; or the largest other body in its place."""
+    """The first body as the plain stock that it may be cut from, or as a tube; or another in its place."""
     if not reading.solids[0].is_empty() or not reading.prisms:
         return
     first, *rest = reading.prisms
     if not first.shape.is_plain:
         for stock in _stocks(first, reading, regularise)[:2]:
             yield [stock, *rest]
+    if first.shape.is_circle and reading.scene.ink.overdrawn + reading.unexplained > 0.1:
+        outer, inner = (Shape.circle(first.shape.centre, first.shape.radius + wall) for wall in (WALL, -WALL))
+        yield [replace(first, shape=outer), replace(first, shape=inner, adds=False), *rest]
     base = max((prism for prism in rest if prism.adds), key=lambda p: diagonal(p.vertices), default=None)
     if base and diagonal(base.vertices) > 0.6 * diagonal(first.vertices):
         yield [replace(base, doubt=0.0), *(prism for prism in rest if prism is not base)]

@@ -108,6 +108,9 @@ class Search:
 
     def improve(self) -> Iterator[None]:
         asked = self.ranker is None
+        doubt = sum(prism.doubt for prism in self.best.prisms)
+        if self.ranker and self.start.is_empty and max(self.best.left_over / 3, doubt) > 0.1:
+            yield from self._boldly()
         while self._unsettled() and self.checks < self._allowed():
             if self.best.key not in self._repaired:
                 self._repaired.add(self.best.key)
@@ -126,6 +129,14 @@ class Search:
         yield from self._reseat()
         yield from self._mend(self.best, LAST_MENDINGS)
         yield from self._simplify()
+
+    def _boldly(self) -> Iterator[None]:
+        """Begin with whichever prism explains most: real parts often have one intricate profile."""
+        node = Node(self.start, Chooser(self.start, self.pool, None))
+        yield from self._look(node, HARD)
+        boldest = max(node.steps, key=lambda step: step.gain, default=None)
+        if boldest and not any(boldest.child.prisms[0].is_like(prism) for prism in self.best.prisms[:1]):
+            yield from self.descend(self._refine(boldest.child), 0.5)
 
     def _second_opinion(self) -> Iterator[None]:
         """A greedy pass by the rules, which err differently: they favour one intricate profile."""
