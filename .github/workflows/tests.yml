@@ -33,6 +33,7 @@ jobs:
         run: ruff check . && ruff format --check . && mypy
       # tests/test_package.py builds this system's zip, installs it into a clean profile and parses with it.
       - run: python -m pytest -q
+      - run: python -m pytest -q tests/blender
 
   zips:
     runs-on: ubuntu-latest

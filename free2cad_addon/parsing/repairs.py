@@ -124,11 +124,14 @@ def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[P
             continue
         if owned[index] < 0.25 + reading.blame[index]:
             yield prisms[:index] + prisms[index + 1 :], 0.0
-        if not prism.adds and (reading.scene.hidden_lines != "all" or _nearly_through(prism, reading)):
-            deeper = Placer(reading.with_prisms(prisms[:index]), regularise).deepened(prism)
-            if deeper:  # a floor that is not drawn is not there, and nor is one too thin to draw
-                floor = deeper.high - deeper.low - (prism.high - prism.low)
-                yield [*prisms[:index], deeper, *prisms[index + 1 :]], max(BARELY_WORSE, 0.15 - 5 * floor)
+        for cut in () if prism.adds else (prism, replace(prism, on_front=not prism.on_front)):
+            # A floor that is not drawn is not there, and nor is a floor or a lid too thin to draw.
+            if (cut is prism and reading.scene.hidden_lines != "all") or _nearly_through(cut, reading):
+                deeper = Placer(reading.with_prisms(prisms[:index]), regularise).deepened(cut)
+                if deeper:
+                    floor = deeper.high - deeper.low - (prism.high - prism.low)
+                    opened = [*prisms[:index], replace(deeper, on_front=prism.on_front), *prisms[index + 1 :]]
+                    yield opened, max(BARELY_WORSE, 0.15 - 5 * floor)
     for kept, dropped in permutations(range(len(prisms)), 2):
         if prisms[kept].adds == prisms[dropped].adds and _touch(prisms[kept], prisms[dropped]):
             for merged in _merges(prisms[kept], prisms[dropped]):

@@ -201,7 +201,7 @@ class Search:
                 self._nodes[reading.key] = Node(reading, Chooser(reading, self.pool, self.ranker))
             node, step = self._nodes[reading.key], None
             waiting = frozenset(np.flatnonzero(reading.curves_explained < 0.6).tolist())
-            efforts = (GLANCE, QUICK, HARD) if self.ranker else (QUICK, HARD)
+            efforts = [GLANCE, QUICK, HARD] if self.ranker else [QUICK, HARD]
             # Ink that a hard look made nothing of is seldom explained by a worse reading.
             if (
                 reading.cost > self.best.cost - 0.02
@@ -369,6 +369,9 @@ class Search:
             for prisms, allowance in simplifications(self.best, self.pool.regularise):
                 simpler = self._check(self.best, prisms)
                 yield
+                if simpler.cost < self.best.cost + 4 * allowance + PROMISING:
+                    simpler = refine(simpler)
+                    yield
                 if simpler.cost < self.best.cost + allowance:
                     self.best = simpler
                     break
