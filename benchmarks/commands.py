@@ -47,7 +47,7 @@ def perforated_plate(count: int) -> Program:
     operations = [Extrusion("add", Plane(), Profile(Rectangle((0, 0), 0.03 * across, 0.03 * across)), 0.008)]
     for index in range(count - 1):
         x, y = (0.03 * (place - (across - 1) / 2) for place in divmod(index, across))
-        boss = Extrusion("add", top, Profile(Rectangle((x, y), 0.014, 0.011)), 0.007)
+        boss = Extrusion("add", top, Profile(Rectangle((x, y), 0.014, 0.011)), 0.013)
         hole = Extrusion("subtract", top, Profile(Circle((x, y), 0.007)), 0.008, "through_all")
         operations.append(hole if index % 2 else boss)
     return Program(tuple(operations))

@@ -25,7 +25,7 @@ import numpy as np
 
 import free2cad_addon as f2c
 from free2cad_addon import runtime
-from free2cad_addon.cad.intent import size_of
+from free2cad_addon.cad.faces import size_of
 from free2cad_addon.cad.solid import build, to_mesh
 from models.drawings import random_drawing, random_manner
 

@@ -21,10 +21,10 @@ import numpy as np
 from manifold3d import CrossSection
 
 import free2cad_addon as f2c
-from free2cad_addon.cad.intent import transformed
 from free2cad_addon.cad.profile import flatten
 from free2cad_addon.cad.program import Program, axes_for
 from free2cad_addon.cad.solid import build
+from free2cad_addon.cad.transforms import transformed
 from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
 from free2cad_addon.sketch.polyline import unit
 from models.programs import random_program

@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 from free2cad_addon.cad import intent
+from free2cad_addon.cad.faces import SIDES, face_bounds, support
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Extrusion, Plane, Program
 from free2cad_addon.cad.solid import bounds, build, to_mesh
+from free2cad_addon.cad.transforms import transformed
 
 BASE = Extrusion("add", Plane(), Profile(Rectangle((0, 0), 6, 4)), 1)
 TOP = Plane((0, 0, 1))
@@ -94,7 +96,7 @@ def test_a_boss_stays_on_a_face_whose_slope_changes():
     slope = Plane.facing(np.array([1, 1, 0]) / math.sqrt(2), math.sqrt(8))
     program = edited([wedge, on(slope, "add", Circle((0, 1), 0.5), 1)], 0, points=((0, 0), (3, 0), (0, 4)))
     assert program.operations[1].plane.normal == pytest.approx([0.8, 0.6, 0])
-    assert intent.support(program, 1) == (0, intent.SIDES + 1)
+    assert support(program, 1) == (0, SIDES + 1)
 
 
 def test_to_next_stops_in_the_hollow_of_a_mesh():
@@ -102,7 +104,7 @@ def test_to_next_stops_in_the_hollow_of_a_mesh():
     shell = to_mesh(build(Program((BASE, hollow))))
     port = on(RIGHT, "subtract", Circle((0, 0.5), 0.2), 0.1, "to_next")
     assert intent.settle(Program((port,), shell)).operations[0].depth == pytest.approx(0.5)
-    assert intent.face_bounds(Program((port,), shell), 0) == pytest.approx(np.array([[-2, 0], [2, 1]]))
+    assert face_bounds(Program((port,), shell), 0) == pytest.approx(np.array([[-2, 0], [2, 1]]))
 
 
 def test_what_is_unrelated_is_left_exactly_as_it_was():
@@ -116,6 +118,6 @@ def test_a_mirrored_program_is_the_mirrored_solid():
         (BASE, on(TOP, "add", rounded, 1), on(RIGHT, "add", Rectangle((1, 0.5), 1, 0.4, 0.3), 1))
     )
     matrix = np.diag([-2.0, 2, 2, 1])
-    mirrored = build(Program(tuple(intent.transformed(each, matrix) for each in program.operations)))
+    mirrored = build(Program(tuple(transformed(each, matrix) for each in program.operations)))
     expected = build(program).transform(matrix[:3])
     assert (mirrored - expected).volume() + (expected - mirrored).volume() < 1e-6

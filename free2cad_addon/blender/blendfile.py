@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..cad.intent import size_of
+from ..cad.faces import size_of
 from ..cad.program import Program
 from ..errors import Free2CADError
 from ..formats.files import replacing

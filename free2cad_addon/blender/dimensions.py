@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cad.intent import edit, face_bounds, placed, with_loops
+from ..cad.faces import face_bounds
+from ..cad.intent import edit
 from ..cad.profile import Circle, Loop, Outline, Rectangle, RegularPolygon, flatten, rotation
 from ..cad.program import Operation, Program
+from ..cad.transforms import placed, with_loops
 from ..sketch.polyline import cross2, norms, unit
 
 SIZES = ("depth", "width", "height", "diameter", "edge")

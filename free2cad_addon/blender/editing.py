@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ..cad import intent
+from ..cad.faces import FLUSH, face_bounds, size_of
 from ..cad.profile import Circle, Profile, Rectangle
 from ..cad.program import Extrusion, Mesh, Mode, Operation, Plane, Program
 from ..cad.solid import build, from_mesh, to_mesh, tool
@@ -68,7 +69,7 @@ def _face(entry: Entry, dimension: Dimension) -> np.ndarray | None:
         return None
     if entry.id_data.free2cad.on_mesh:
         return np.reshape(entry.face[:], (2, 2)) if any(entry.face) else None
-    return intent.face_bounds(Program(stack.operations(entry.id_data)), parts.index_of(entry))
+    return face_bounds(Program(stack.operations(entry.id_data)), parts.index_of(entry))
 
 
 def set_option(entry: Entry, name: str, value: Any) -> None:
@@ -147,7 +148,7 @@ def add_primitive(part: bpy.types.Object, shape: str, mode: Mode, side: np.ndarr
     crossed = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals, toward = unit(crossed), unit(np.linalg.solve(stack.to_world(part)[:3, :3], side))
     offsets = (normals * corners[:, 0]).sum(axis=1)
-    planes = np.column_stack([normals, offsets / intent.size_of(program)]).round(4) + 0.0
+    planes = np.column_stack([normals, offsets / size_of(program)]).round(4) + 0.0
     face_of = np.unique(planes, axis=0, return_inverse=True)[1].ravel()
     chosen = face_of == np.bincount(face_of, norms(crossed) * (normals @ toward) ** 3).argmax()
     plane = Plane.facing(normals[chosen][0], offsets[chosen][0])
@@ -170,7 +171,7 @@ def exact_solid(program: Program) -> Mesh:
     for operation in (each for each in program.operations if each.enabled):
         body = tool(operation, stack.segments_for(operation, size))
         solid = solid + body if operation.mode == "add" else solid - body
-    return to_mesh(solid.simplify(intent.FLUSH * size))
+    return to_mesh(solid.simplify(FLUSH * size))
 
 
 def apply(part: bpy.types.Object) -> None:

@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cad import intent
 from ..cad.program import Program
+from ..cad.transforms import transformed
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal, norms
@@ -33,7 +33,7 @@ def _scaling(factor: float) -> np.ndarray:
 
 def _transformed(program: Program, matrix: np.ndarray) -> Program:
     base = program.base and meshes.transformed(program.base, matrix)
-    return Program(tuple(intent.transformed(each, matrix) for each in program.operations), base)
+    return Program(tuple(transformed(each, matrix) for each in program.operations), base)
 
 
 def export_part(context: bpy.types.Context, part: bpy.types.Object, path: Path) -> str:

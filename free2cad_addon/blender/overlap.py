@@ -12,6 +12,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..cad import intent
+from ..cad.faces import FLUSH, Seen, faces_of, size_of
 from ..cad.program import Operation, Program
 from ..cad.solid import build, tool
 from ..sketch.polyline import left_of, unit
@@ -22,11 +23,11 @@ def before_growing(program: Program, overlap: float) -> list[Operation]:
     operations = list(program.operations)
     if len(operations) < 2 or not any(each.mode == "subtract" for each in operations):
         return operations
-    faces, tolerance = intent.faces_of(program.operations), intent.FLUSH * intent.size_of(program)
+    faces, tolerance = faces_of(program.operations), FLUSH * size_of(program)
     for index, cut in enumerate(program.operations):
         if cut.mode == "add" or not cut.enabled or not index:
             continue
-        seen = intent.Seen(cut, faces, tolerance)
+        seen = Seen(cut, faces, tolerance)
         seen.touching &= faces.owners < index
         floor = seen.level(-cut.depth)
         on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0

@@ -16,6 +16,7 @@ from ..cad.parts import separate
 from ..cad.profile import rotation
 from ..cad.program import Operation, Program
 from ..cad.solid import bounds, build
+from ..cad.transforms import transformed
 from ..errors import Free2CADError
 from ..parsing.model import Model
 from ..parsing.parse import search
@@ -280,6 +281,6 @@ def _centred(draft: Draft) -> Draft:
     change = np.diag([scale, scale, scale, 1.0])
     change[:3, 3] = -scale * np.append(corners.mean(axis=0)[:2], corners[0, 2])
     for found in draft.found:
-        found.others = [intent.transformed(operation, change) for operation in found.others]
-    program = Program(tuple(intent.transformed(operation, change) for operation in draft.program.operations))
+        found.others = [transformed(operation, change) for operation in found.others]
+    program = Program(tuple(transformed(operation, change) for operation in draft.program.operations))
     return replace(draft, program=program, matrix=draft.matrix @ np.linalg.inv(change))

@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..cad import intent
 from ..cad.program import Program
 from ..cad.solid import bounds, build
+from ..cad.transforms import transformed
 from ..errors import Free2CADError
 from ..sketch.polyline import norms
 from . import dimensions, editing, meshes, parts, stack, strokes, views
@@ -49,9 +49,9 @@ def set_size(part: bpy.types.Object, name: str, size: float, step: float) -> flo
     scale = np.diag([factor, factor, factor, 1.0])
     stack.rebase_readings(part)
     for entry in entries:
-        entry.basis = stack.encode(intent.transformed(stack.decode(entry.basis), scale))
+        entry.basis = stack.encode(transformed(stack.decode(entry.basis), scale))
         readings = map(stack.decode, entry.readings.splitlines())
-        stack.store_readings(entry, [intent.transformed(each, scale) for each in readings])
+        stack.store_readings(entry, [transformed(each, scale) for each in readings])
     stack.write(part, program)
     return factor
 
@@ -65,9 +65,7 @@ def _scaled(program: Program, typed: Typed, factor: float) -> Program:
     if factor == 1:
         return program
     scale = np.diag([factor, factor, factor, 1.0])
-    program = replace(
-        program, operations=tuple(intent.transformed(each, scale) for each in program.operations)
-    )
+    program = replace(program, operations=tuple(transformed(each, scale) for each in program.operations))
     return dimensions.held(program, typed)
 
 

@@ -18,6 +18,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..cad import intent
+from ..cad.faces import face_bounds, size_of
 from ..cad.profile import Circle, Outline, Rectangle, arc_of
 from ..cad.program import Mesh, Operation, Program
 from ..cad.solid import to_mesh, tool
@@ -107,7 +108,7 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> None
         if decode(entry.data) != operation:
             entry.data = encode(operation)
         if program.base is not None:  # the panel cannot evaluate the user's mesh while it is being drawn
-            bounds = intent.face_bounds(program, index)
+            bounds = face_bounds(program, index)
             entry.face = (0, 0, 0, 0) if bounds is None else bounds.ravel()
         list_edges(entry)
     stack.frame = placement.ravel()
@@ -179,7 +180,7 @@ def list_edges(entry: bpy.types.PropertyGroup) -> None:
 
 def rounded_size(program: Program) -> float:
     """A power of two, so that a small edit need not rebuild every tool."""
-    return float(2.0 ** round(math.log2(intent.size_of(program) or 1.0)))
+    return float(2.0 ** round(math.log2(size_of(program) or 1.0)))
 
 
 def segments_for(operation: Operation, size: float) -> int:

@@ -7,20 +7,26 @@ the edit (a plane on a face, a flush side, a shared axis, a cut that goes throug
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 from manifold3d import CrossSection, Manifold
 
 from ..sketch.polyline import cross2, diagonal, dot, left_of, norms, unit
-from .profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon, arc_of, flatten, rotation
-from .program import Mesh, Operation, Plane, Program, vector
+from .faces import (
+    FLUSH,
+    PARALLEL,
+    SIDES,
+    Seen,
+    edges_of,
+    faces_of,
+    own_faces,
+    size_of,
+)
+from .profile import Circle, Loop, Outline, Rectangle, RegularPolygon, flatten, rotation
+from .program import Mesh, Operation, Plane, Program
 from .solid import apply, build
-
-FLUSH = 1e-5  # of the part's size: faces this close are meant to coincide
-PARALLEL = 1e-5  # the sine of the widest angle that still counts as none
-START, END, SIDES = 0, 1, 2  # an operation's faces: its two caps, then one for each edge of its loops
+from .transforms import placed, transformed, with_loops
 
 
 def edit(program: Program, index: int, operation: Operation) -> Program:
@@ -45,170 +51,6 @@ def settle(program: Program) -> Program:
     return replace(program, operations=tuple(extents.settle(each) for each in program.operations))
 
 
-def support(program: Program, index: int) -> tuple[int, int] | None:
-    """The earlier operation that this one is drawn on, and which of its faces (START, END, SIDES + edge)."""
-    if not index:
-        return None
-    faces = faces_of(program.operations[:index])
-    face = Seen(program.operations[index], faces, FLUSH * size_of(program)).level(0.0)
-    return None if face is None else (int(faces.owners[face]), int(faces.numbers[face]))
-
-
-def face_bounds(program: Program, index: int) -> np.ndarray | None:
-    """The lowest and highest corner, (2, 2), of the face under an operation, in that operation's plane."""
-    plane, found = program.operations[index].plane, support(program, index)
-    if found is not None:
-        corners = plane.to_local(_faces(program.operations[found[0]]).corners[found[1]])
-    elif program.base is not None:
-        corners = plane.to_local(program.base.vertices)[program.base.triangles]
-        corners = corners[(abs(corners[..., 2]) < FLUSH * size_of(program)).all(axis=1)].reshape(-1, 3)
-    else:
-        return None
-    return np.array([corners.min(axis=0), corners.max(axis=0)])[:, :2] if len(corners) else None
-
-
-def size_of(program: Program) -> float:
-    """The diagonal of what the program adds, found without running it."""
-    adding = [each for each in program.operations if each.mode == "add"]
-    points = [] if program.base is None else [program.base.vertices]
-    points += [_faces(each).points for each in adding or (() if points else program.operations)]
-    return diagonal(np.concatenate(points)) if points else 0.0
-
-
-def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray | float = 0.0) -> Loop:
-    """The loop scaled and turned about its plane's origin, then shifted."""
-    matrix = scale * rotation(angle).T
-    if isinstance(loop, Outline):
-        return Outline.through(loop.corners() @ matrix + shift, np.array(loop.bulges))
-    x, y = map(float, loop.centre @ matrix + shift)
-    if isinstance(loop, Rectangle):
-        return Rectangle((x, y), loop.width * scale, loop.height * scale, loop.angle + angle)
-    if isinstance(loop, Circle):
-        return Circle((x, y), loop.radius * scale)
-    return RegularPolygon((x, y), loop.radius * scale, loop.sides, loop.angle + angle)
-
-
-def with_loops(operation: Operation, loops: list[Loop]) -> Operation:
-    return replace(operation, profile=Profile(loops[0], tuple(loops[1:])))
-
-
-def transformed(operation: Operation, matrix: np.ndarray) -> Operation:
-    """The operation under a 4x4 matrix that moves, turns, mirrors or scales evenly."""
-    linear, plane, loops = matrix[:3, :3], operation.plane, list(operation.profile.loops)
-    scale = float(np.cbrt(np.linalg.det(linear)))
-    u, v = unit(plane.axes[:2] @ linear.T)
-    if scale < 0:
-        v, loops = -v, [_mirrored(loop) for loop in loops]
-    if abs(abs(scale) - 1) > 1e-12:
-        loops = [placed(loop, abs(scale)) for loop in loops]
-        operation = replace(operation, depth=operation.depth * abs(scale))
-    origin = linear @ plane.origin + matrix[:3, 3]
-    plane = Plane(vector(origin), vector(u), vector(unit(v - u * (u @ v))))
-    return replace(with_loops(operation, loops), plane=plane)
-
-
-def _mirrored(loop: Loop) -> Loop:
-    if isinstance(loop, Outline):
-        return Outline.through(loop.corners()[::-1] * (1, -1), np.roll(loop.bulges[::-1], -1))
-    loop = replace(loop, centre=(loop.centre[0], -loop.centre[1]))
-    return loop if isinstance(loop, Circle) else replace(loop, angle=-loop.angle)
-
-
-@dataclass(frozen=True, eq=False)
-class _Faces:
-    """The faces and axes of one operation, or of several one after another."""
-
-    corners: np.ndarray  # (f, 4, 3); a cap is given by the rectangle around it
-    normals: np.ndarray  # (f, 3)
-    outward: np.ndarray  # (f,) 1 if the normal leaves the solid, -1 if it enters, 0 for no flat face
-    numbers: np.ndarray  # (f,) within the operation
-    owners: np.ndarray  # (f,)
-    points: np.ndarray  # (n, 3) round both caps
-    rounds: np.ndarray  # (c, 4) the centre and radius of each circle, arc and regular polygon
-
-
-@lru_cache(maxsize=1024)
-def _faces(operation: Operation) -> _Faces:
-    plane, loops, adds = operation.plane, operation.profile.loops, operation.mode == "add"
-    normal = plane.normal
-    rise = normal * (operation.depth if adds else -operation.depth)
-    outline, turn = flatten(loops[0]), rotation(getattr(loops[0], "angle", 0.0))
-    (left, low), (right, high) = (outline @ turn).min(axis=0), (outline @ turn).max(axis=0)
-    cap = plane.to_world(np.array([[left, low], [right, low], [right, high], [left, high]]) @ turn.T)
-    corners, normals, outward = [[cap, cap + rise]], [[-normal, normal]], [float(adds), 1.0]
-    rounds: list[list[float]] = []
-    for number, loop in enumerate(loops):
-        starts, ends = _edges(loop)
-        a, b = plane.to_world(starts), plane.to_world(ends)
-        corners.append(np.stack([a, b, b + rise, a + rise], axis=1))
-        normals.append(-left_of(unit(ends - starts)) @ plane.axes[:2])
-        outward += [0.0 if bulge else 1.0 if adds == (number == 0) else -1.0 for bulge in loop.bulges]
-        if isinstance(loop, Circle | RegularPolygon):
-            arcs = [(np.array(loop.centre), loop.radius)]
-        else:
-            arcs = [arc_of(*edge)[:2] for edge in zip(starts, ends, loop.bulges, strict=True) if edge[2]]
-        rounds += [[*plane.to_world(centre), radius] for centre, radius in arcs]
-    rim, numbers = plane.to_world(outline), np.arange(len(outward))
-    flat = np.concatenate(corners), np.concatenate(normals), np.array(outward), numbers, 0 * numbers
-    return _Faces(*flat, np.vstack([rim, rim + rise]), np.reshape(rounds, (-1, 4)))
-
-
-def faces_of(operations: tuple[Operation, ...]) -> _Faces:
-    each = [_faces(operation) for operation in operations]
-    joined = {name: np.concatenate([vars(faces)[name] for faces in each]) for name in vars(each[0])}
-    owners = np.repeat(np.arange(len(each)), [len(faces.numbers) for faces in each])
-    return _Faces(**joined | {"owners": owners})
-
-
-def _edges(loop: Loop) -> tuple[np.ndarray, np.ndarray]:
-    corners = loop.corners()
-    return corners, np.concatenate([corners[1:], corners[:1]])
-
-
-class Seen:
-    """The earlier faces in one operation's own coordinates, and which of them it touches."""
-
-    def __init__(self, operation: Operation, faces: _Faces, tolerance: float) -> None:
-        self.operation, self.faces, self.tolerance = operation, faces, tolerance
-        self.corners = operation.plane.to_local(faces.corners)
-        self.normals = faces.normals @ operation.plane.axes.T
-        self.outline = operation.plane.to_local(_faces(operation).points)
-        low = np.maximum(self.corners.min(axis=1), self.outline.min(axis=0))
-        self.overlap = np.minimum(self.corners.max(axis=1), self.outline.max(axis=0)) - low
-        self.touching = (self.overlap >= -tolerance).all(axis=1) & (faces.outward != 0)
-
-    def level(self, height: float) -> int | None:
-        """The face at that height: one that looks the plane's way if there is one, then the most covered."""
-        found = np.flatnonzero(self.touching & (abs(self.corners[..., 2] - height) < self.tolerance).all(1))
-        facing, area = self.normals[:, 2] * self.faces.outward > 0, self.overlap[:, :2].prod(axis=1)
-        found = found[norms(self.normals[found, :2]) < PARALLEL]
-        return max(found.tolist(), key=lambda face: (facing[face], area[face]), default=None)
-
-    def ties(self, host: int | None) -> list[tuple[int | None, int, float]]:
-        """(edge, face, gap): the outer loop's edges that keep their distance from a face beside them.
-
-        An edge is tied to a face that it is flush with, or that it overhangs on its host. A loop that
-        crosses its host's face with no such edge is tied by its first corner, and the edge is None.
-        """
-        loop = self.operation.profile.outer
-        starts, ends = _edges(loop)
-        found: dict[int | tuple[int], tuple[int | None, int, float]] = {}
-        for face in np.flatnonzero(self.touching & (abs(self.normals[:, 2]) < PARALLEL)).tolist():
-            normal = self.normals[face, :2]
-            offset, out = normal @ self.corners[face, 0, :2], self.faces.outward[face]
-            gaps, across = starts @ normal - offset, self.outline[:, :2] @ normal - offset
-            along = (abs(ends @ normal - offset - gaps) < self.tolerance) & np.equal(loop.bulges, 0)
-            tied = along & (abs(gaps) < self.tolerance)
-            if self.faces.owners[face] == host and min(across.max(), -across.min()) > self.tolerance:
-                tied |= along & (gaps * out > 0)
-                if not tied.any():
-                    found[face,] = None, face, gaps[0]
-            for edge in np.flatnonzero(tied).tolist():
-                if edge not in found or abs(gaps[edge]) < abs(found[edge][2]) - self.tolerance:
-                    found[edge] = edge, face, gaps[edge]
-        return list(found.values())
-
-
 def _follow(
     operation: Operation, old: tuple[Operation, ...], new: tuple[Operation, ...], tolerance: float
 ) -> Operation:
@@ -220,7 +62,7 @@ def _follow(
     def now(face: int) -> tuple[np.ndarray, np.ndarray]:
         """The middle and the normal of a face after the edit. A loop with other edges keeps its old sides."""
         owner, number = faces.owners[face], faces.numbers[face]
-        before, after = _faces(old[owner]), _faces(new[owner])
+        before, after = own_faces(old[owner]), own_faces(new[owner])
         same = after if number < SIDES or len(after.numbers) == len(before.numbers) else before
         return same.corners[number].mean(axis=0), same.normals[number]
 
@@ -246,7 +88,7 @@ def _follow(
             depth += _reach(moved, _solid_points(new)) - reach
         if depth > tolerance and abs(depth - operation.depth) > 1e-6 * tolerance:
             moved = replace(moved, depth=float(depth))
-    before, after = _faces(operation).points, _faces(moved).points
+    before, after = own_faces(operation).points, own_faces(moved).points
     still = before.shape == after.shape and abs(after - before).max() < 1e-6 * tolerance
     return operation if still else moved
 
@@ -290,7 +132,7 @@ def _concentric(
         if not isinstance(loop, Circle | RegularPolygon):
             continue
         for was, now in zip(reversed(old), reversed(new), strict=True):
-            before, after = _faces(was).rounds, _faces(now).rounds
+            before, after = own_faces(was).rounds, own_faces(now).rounds
             if not len(before) or before.shape != after.shape or was is now:
                 continue
             off = norms(operation.plane.to_local(before[:, :3])[:, :2] - loop.centre)
@@ -310,7 +152,7 @@ def _shifted(operation: Operation, lines: list[Line], tolerance: float) -> Opera
     """The profile moved whole, as near to its lines as it can get."""
     if not lines:
         return operation
-    middles, first = np.mean(_edges(operation.profile.outer), axis=0), operation.profile.outer.corners()[0]
+    middles, first = np.mean(edges_of(operation.profile.outer), axis=0), operation.profile.outer.corners()[0]
     misses = [offset - normal @ (first if edge is None else middles[edge]) for edge, normal, offset in lines]
     shift = np.linalg.lstsq(np.array([line[1] for line in lines]), np.array(misses), rcond=1e-3)[0]
     if norms(shift) < 1e-6 * tolerance:
@@ -321,7 +163,7 @@ def _shifted(operation: Operation, lines: list[Line], tolerance: float) -> Opera
 def stretched(operation: Operation, lines: list[Line], tolerance: float) -> Operation:
     """The outer loop with its tied edges on their lines. If that would turn it inside out, it stays."""
     loop = operation.profile.outer
-    starts, ends = _edges(loop)
+    starts, ends = edges_of(loop)
     normals = left_of(unit(ends - starts))
     offsets = dot(normals, starts)
     tied = [(edge, normal, offset) for edge, normal, offset in lines if edge is not None]
@@ -351,8 +193,8 @@ def _anchored(old: Operation, new: Operation, earlier: tuple[Operation, ...], to
     before, after = old.profile.outer, new.profile.outer
     if old.plane != new.plane or before == after or len(before.bulges) != len(after.bulges):
         return new
-    starts, ends = _edges(before)
-    if np.allclose(norms(ends - starts), norms(np.subtract(*_edges(after))), rtol=0, atol=1e-3 * tolerance):
+    starts, ends = edges_of(before)
+    if np.allclose(norms(ends - starts), norms(np.subtract(*edges_of(after))), rtol=0, atol=1e-3 * tolerance):
         return new  # moved or turned on purpose
     if earlier:
         ties = Seen(old, faces_of(earlier), tolerance).ties(None)
@@ -366,7 +208,7 @@ def _anchored(old: Operation, new: Operation, earlier: tuple[Operation, ...], to
 
 
 def _solid_points(operations: tuple[Operation, ...]) -> list[np.ndarray]:
-    return [_faces(each).points for each in operations if each.enabled and each.mode == "add"]
+    return [own_faces(each).points for each in operations if each.enabled and each.mode == "add"]
 
 
 def _heading(operation: Operation) -> np.ndarray:

@@ -103,7 +103,7 @@ def _doubts(model: Model) -> list[str]:
 
 def _scaled(model: Model, scale: float) -> Model:
     """About the origin, so that the part stays on the ground; and the camera with it."""
-    from ..cad.intent import transformed
+    from ..cad.transforms import transformed
 
     matrix, base = np.diag([scale, scale, scale, 1.0]), model.program.base
     operations = tuple(transformed(operation, matrix) for operation in model.operations)

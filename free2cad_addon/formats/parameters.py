@@ -14,10 +14,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from manifold3d import Manifold
 
-from ..cad.intent import END, SIDES, START, placed, size_of, support
+from ..cad.faces import END, SIDES, START, size_of, support
 from ..cad.profile import Loop, Outline, Rectangle, RegularPolygon, on_circle
 from ..cad.program import Operation, Program, vector
 from ..cad.solid import PRECISION, apply, tool
+from ..cad.transforms import placed
 from .files import MILLIMETRES
 from .finished import cad_operations, finished_solid
 from .table import one_line

@@ -60,8 +60,7 @@ def search(
     refusal = None
     for members in _objects(sketch, settings):
         body: Model | None = None
-        # A view is estimated from the whole of an object, so only a known one allows windows.
-        for strokes in [members] if together or not sketch.camera else windows(sketch.strokes, members):
+        for strokes in [members] if together else windows(sketch.strokes, members):
             # The first view serves all that follow, so that they stand on one ground.
             known = body or whole
             alone = Sketch(_only(sketch, set(strokes)), sketch.size, known.camera if known else sketch.camera)

@@ -74,7 +74,7 @@ def _like_circles(unknowns: Unknowns, reach: float) -> Iterator[Wish]:
     circles = [index for index, prism in enumerate(unknowns.prisms) if prism.shape.is_circle]
     for a, b in combinations(circles, 2):
         difference = unknowns.prisms[b].shape.radius - unknowns.prisms[a].shape.radius
-        if abs(difference) < min(reach, 0.15 * unknowns.prisms[a].shape.radius):
+        if abs(difference) < min(reach, 0.12 * unknowns.prisms[a].shape.radius):
             radius: dict[int, complex] = {0: 0.5, 1: -0.5}
             yield unknowns.row(a, radius) - unknowns.row(b, radius), difference
 

@@ -25,6 +25,8 @@ def windows(strokes: Sequence[np.ndarray], members: list[int]) -> list[list[int]
     )
     waiting = sizes < 0.3 * sizes.max()
     found = [sorted(index for label in np.flatnonzero(~waiting) for index in features[label])]
+    if len(found[0]) > 0.4 * len(members):  # an overdrawn body, not a body with many features
+        return [members]
     while waiting.any():
         seed = int(np.where(waiting, sizes, -1).argmax())
         window: list[int] = []

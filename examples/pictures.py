@@ -1,0 +1,99 @@
+"""Parse drawings for the README and the drawing guide, and save the pictures: python -m examples.pictures"""
+
+from __future__ import annotations
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+import free2cad_addon as f2c
+from free2cad_addon.cad.program import Operation, Program
+from free2cad_addon.drawing.hand import Hand, draw
+from free2cad_addon.formats.report import report
+from free2cad_addon.sketch.sketch import Sketch
+from models.drawings import Manner, draw_program
+
+from .make import PROGRAMS, ROUGH, UP, VIEW, circle, extrusion, rectangle, sketch_of
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+WIDTH, HEIGHT, CAPTION = 560, 280, 34
+
+
+def of_part(*operations: Operation, manner: Manner | None = None) -> Sketch:
+    program = Program(operations)
+    return draw_program(np.random.default_rng(0), program, VIEW, manner or Manner()).sketch
+
+
+def of_lines(*paths: np.ndarray | list[list[int]], looseness: float = 0.8) -> Sketch:
+    """Drawn on a bare page, with no camera."""
+    pen = draw([np.array(path, float) for path in paths], Hand(looseness), np.random.default_rng(0))
+    return Sketch(tuple(stroke.points for stroke in pen), (800, 800))
+
+
+def edges(*corners: list[int]) -> list[list[list[int]]]:
+    return [[corners[index - 1], corners[index]] for index in range(1, len(corners))]
+
+
+def ellipse(x: float, y: float, across: float, up: float, turns: float = 1.0) -> np.ndarray:
+    angles = np.linspace(0, 2 * np.pi * turns, 60)
+    return np.column_stack([x + across * np.cos(angles), y + up * np.sin(angles)])
+
+
+def working() -> dict[str, Sketch]:
+    front = edges([100, 300], [400, 300], [400, 520], [100, 520], [100, 300])
+    behind = edges([100, 300], [230, 190], [530, 190], [530, 410], [400, 520]) + edges([400, 300], [530, 190])
+    outline = edges([100, 200], [700, 200], [700, 500], [100, 500], [100, 200])
+    apart = rectangle(-50, -30, 30, 30), circle(40, 30, 15)
+    return {
+        "Hidden lines drawn": sketch_of("hammer"),
+        "No hidden lines, any order, overdrawn": of_part(*PROGRAMS["anvil"], manner=ROUGH),
+        "Oblique, with no camera": of_lines(*front, *behind, ellipse(250, 410, 70, 70), looseness=1.5),
+        "A flat outline": of_lines(*outline, ellipse(250, 350, 60, 60), ellipse(550, 350, 60, 60)),
+        "Stray marks and construction lines": of_part(
+            *PROGRAMS["block"], manner=Manner(hidden_lines=0.0, strays=3, construction_lines=3)
+        ),
+        "Separate objects": of_part(*(extrusion("add", UP, 0, loop, 25) for loop in apart)),
+    }
+
+
+def failing() -> dict[str, Sketch]:
+    plate = extrusion("add", UP, 0, rectangle(0, 0, 80, 50), 12)
+    cone = ellipse(400, 600, 200, 70, 0.5), ellipse(400, 250, 100, 35)
+    return {
+        "A taper": of_lines(*cone, [[200, 600], [300, 250]], [[600, 600], [500, 250]]),
+        "A boss as tall as its plate is thick": of_part(
+            plate, extrusion("add", UP, 12, circle(4, -8, 8), 12)
+        ),
+        "A tube with a very thin wall": of_part(
+            extrusion("add", UP, 0, circle(0, 0, 30), 50),
+            extrusion("subtract", UP, 50, circle(0, 0, 29.6), 50),
+        ),
+        "A dome": of_lines(ellipse(400, 500, 250, 80, 0.5), ellipse(400, 500, 250, -250, 0.5)),
+    }
+
+
+def picture(sketch: Sketch) -> Image.Image:
+    model = f2c.parse(sketch)
+    return Image.open(BytesIO(report(model.program, model.camera, sketch)))
+
+
+def sheet(sketches: dict[str, Sketch]) -> Image.Image:
+    page = Image.new("RGB", (2 * WIDTH, len(sketches) // 2 * (HEIGHT + CAPTION)), "white")
+    for index, (caption, sketch) in enumerate(sketches.items()):
+        left, top, whole = index % 2 * WIDTH, index // 2 * (HEIGHT + CAPTION), picture(sketch)
+        small = whole.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS, (0, 0, whole.width, whole.width // 2))
+        page.paste(small, (left, top + CAPTION))
+        ImageDraw.Draw(page).text((left + 16, top + 10), caption, "black", ImageFont.load_default(18))
+    return page
+
+
+def main() -> None:
+    picture(sketch_of("bracket")).quantize(128).save(IMAGES / "bracket.png")
+    sheet(working()).quantize(128).save(IMAGES / "guide-works.png")
+    sheet(failing()).quantize(128).save(IMAGES / "guide-fails.png")
+
+
+if __name__ == "__main__":
+    main()
