@@ -9,7 +9,7 @@ import argparse
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from unittest.mock import patch
 
@@ -21,7 +21,7 @@ from scipy.spatial.transform import Rotation
 from free2cad_addon.cad.solid import bounds, build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
-from free2cad_addon.parsing import search
+from free2cad_addon.parsing import descent, search
 from free2cad_addon.parsing.model import Model
 from free2cad_addon.parsing.parse import parse
 from free2cad_addon.sketch import windows
@@ -86,11 +86,20 @@ def _misaimed(drawing: Drawing, degrees: float, rng: np.random.Generator) -> Ske
     return replace(drawing.sketch, camera=Camera(camera.matrix @ turn))
 
 
+@contextmanager
+def _without_refining() -> Iterator[None]:
+    with (
+        patch.object(descent, "refine", lambda reading, *_: reading),
+        patch.object(search, "refine", lambda reading, *_: reading),
+    ):
+        yield
+
+
 def ablated(ablation: str) -> AbstractContextManager[object]:
     """The parser with one of its parts taken out."""
     changes: dict[str, AbstractContextManager[object]] = {
         "no-search": patch.object(search.Search, "improve", lambda _: iter(())),
-        "no-correction": patch.object(search, "refine", lambda reading, *_: reading),
+        "no-correction": _without_refining(),
         "no-window": patch.object(windows, "AT_ONCE", 10**6),
     }
     return changes.get(ablation, nullcontext())

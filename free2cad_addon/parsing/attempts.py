@@ -12,6 +12,7 @@ from ..cad.program import Program
 from ..cad.solid import BASE
 from . import view
 from .clutter import is_cluttered, through_clutter
+from .descent import LOOSE, SETTLED
 from .features import STRAY
 from .guide import Networks, consult
 from .ink import Ink
@@ -19,7 +20,7 @@ from .posing import free_views, turned_views
 from .prism import Prism
 from .proposals import Proposals
 from .reading import HiddenLines, Scene
-from .search import LOOSE, SETTLED, Search
+from .search import Search
 from .spans import Spans
 from .stage import UNSCALED, Stage
 
