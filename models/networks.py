@@ -129,12 +129,14 @@ class Grouper(nn.Module):
 class Ranker(nn.Module):
     """Gives logits of being a true operation: of a proposal, and of one placing of it on a base face."""
 
-    def __init__(self, width: int = 128) -> None:
+    def __init__(self, width: int = 192) -> None:
         super().__init__()
         self.layers = nn.Sequential(
             nn.Linear(PROPOSAL_FEATURES + PLACING_FEATURES, width),
             nn.ReLU(),
-            nn.Dropout(0.2),
+            nn.Dropout(0.1),
+            nn.Linear(width, width),
+            nn.ReLU(),
             nn.Linear(width, width),
             nn.ReLU(),
             nn.Linear(width, 2),

@@ -17,7 +17,7 @@ from .fitting import export, fit, weights_path
 from .networks import Grouper, Ranker, StrokeNet
 
 SHARDS = 32  # of programs; the first is held out
-RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 17)}  # further shards
+RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 33)}  # further shards
 
 
 def strokes() -> None:

@@ -20,7 +20,7 @@ from .rounds import on_round_faces
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
-COINCIDENCE = 2.0
+COINCIDENCE = 1.0
 ON_ROUND = -3.0  # the log-chance of a feature on a round face
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 78
@@ -78,7 +78,7 @@ class Chooser:
         self.features.update(zip(sources, features, strict=True))
         if not self.ranker:
             return sources
-        logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES)))[:, :94])[0][:, 0]
+        logits = self.ranker(choices=np.pad(features, ((0, 0), (0, PLACING_FEATURES))))[0][:, 0]
         appeal = IN_TURN * pool.curves[sources][:, self.unexplained[:1]].sum(axis=1) - np.logaddexp(
             0, -logits
         )
@@ -149,9 +149,7 @@ class Chooser:
         holes = {p.prism.source for p in placings if _is_drawn_through(p)}
         coincidence = np.array([p.prism.source in holes and (2 * p.prism.adds - 1) for p in placings], float)
         if self.ranker:
-            merits = self.ranker(choices=np.ascontiguousarray(self.placing_features(placings)[:, :94]))[0][
-                :, 1
-            ]
+            merits = self.ranker(choices=self.placing_features(placings))[0][:, 1]
             merits = (
                 merits
                 - COINCIDENCE * coincidence
