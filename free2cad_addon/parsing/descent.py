@@ -20,7 +20,7 @@ from .refining import refine
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5  # a hand's looseness, above which its lines may never meet
-STRETCH = 2.0  # times the budget, at the most
+STRETCH = 1.7  # times the budget, at the most
 GLANCE, QUICK, HARD = 1, 2, 3  # how hard a reading's ways on are looked for
 PLACED = {GLANCE: 1, QUICK: 4, HARD: 12}  # proposals in one look
 PLACED_AT_ONCE = 3

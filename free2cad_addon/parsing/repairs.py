@@ -48,6 +48,13 @@ def removals(reading: Reading, most: int) -> list[list[int]]:
     return found
 
 
+def supports(reading: Reading, index: int) -> list[int]:
+    """Earlier bosses that touch this operation: they may really stand on it, and have been placed too soon."""
+    prisms = reading.prisms
+    earlier = range(index - 1, int(reading.solids[0].is_empty()) - 1, -1)
+    return [other for other in earlier if prisms[other].adds and _touch(prisms[other], prisms[index])]
+
+
 def other_bases(reading: Reading, regularise: bool) -> Iterator[list[Prism]]:
     """The first body as the plain stock that it may be cut from, or as a tube; or another in its place."""
     if not reading.solids[0].is_empty() or not reading.prisms:

@@ -10,15 +10,16 @@ import numpy as np
 
 from ..runtime import Network
 from .choices import Chooser
-from .descent import HARD, SETTLED, Descent, Node, Steps
+from .descent import HARD, HOPELESS, SETTLED, Descent, Node, Steps
 from .mending import mendings, plainer
 from .prism import Prism
 from .proposals import Proposals
 from .reading import Reading, Scene
 from .refining import refine
-from .repairs import changes, other_bases, removals, simplifications, suspects
+from .repairs import changes, other_bases, removals, simplifications, supports, suspects
 
 MENDINGS, LAST_MENDINGS = 24, 60  # checks spent on small changes in each repair, and at the end
+POOR_FIT = 0.18  # of the ink
 PROMISING = 0.06  # a change that costs less than this more is refined before it is judged
 
 
@@ -30,6 +31,7 @@ class Search(Descent):
         self._repaired: set[object] = set()
         self._mended: set[object] = set()
         self._rebased: set[object] = set()
+        self._reordered: set[object] = set()
 
     def improve(self) -> Iterator[None]:
         asked = self.ranker is None
@@ -51,6 +53,7 @@ class Search(Descent):
                     yield from self._repair(found, 2)
             else:
                 break
+        yield from self._reorder(self.best, 2)
         yield from self._reseat()
         self._mended.clear()
         yield from self._mend(self.best, LAST_MENDINGS)
@@ -61,7 +64,8 @@ class Search(Descent):
         node = Node(self.start, Chooser(self.start, self.pool, None))
         yield from self._look(node, HARD)
         boldest = max(node.steps, key=lambda step: step.gain, default=None)
-        if boldest and not any(boldest.child.prisms[0].is_like(prism) for prism in self.best.prisms[:1]):
+        usual = self.start.cost - self.best.with_prisms(list(self.best.prisms[:1])).cost
+        if boldest and boldest.gain > usual + 0.1 and boldest.child.blame[0] < 0.2 * boldest.gain:
             yield from self.descend(self._refine(boldest.child), 0.5)
 
     def _second_opinion(self) -> Iterator[None]:
@@ -73,8 +77,9 @@ class Search(Descent):
         self._keep(by_rules.best)
 
     def _unsettled(self) -> bool:
-        """Ink or edges are left over; or, early on, some placing is in real doubt."""
+        """Ink or edges are left over; or, early on, some placing is in real doubt or the fit is poor."""
         doubted = self.ranker is not None and any(prism.doubt > 0.07 for prism in self.best.prisms)
+        doubted |= self.best.misfit > POOR_FIT * float(self.scene.ink.weight.sum())
         return self.best.left_over > SETTLED or (doubted and self.checks < 0.5 * self.budget)
 
     def rivals(self, reading: Reading, index: int, most: int = 5) -> list[Prism]:
@@ -110,6 +115,9 @@ class Search(Descent):
                     yield from self.descend(changed, 1.0)
             if self.best.cost < to_beat:
                 return
+        yield from self._reorder(reading, 1)
+        if self.best.cost < to_beat:
+            return
         base = reading.prisms[0].key if reading.prisms else None
         if base not in self._rebased:
             self._rebased.add(base)
@@ -146,6 +154,25 @@ class Search(Descent):
             else:
                 break
         return reading
+
+    def _reorder(self, reading: Reading, most: int) -> Iterator[None]:
+        """Place a doubtful operation before a boss that it touches, and then that boss again."""
+        prisms = reading.prisms
+        doubts = [prism.doubt + 0.3 * blame for prism, blame in zip(prisms, reading.blame, strict=True)]
+        for index in sorted(range(len(prisms)), key=lambda index: -doubts[index])[:most]:
+            for boss in supports(reading, index)[:2] if doubts[index] > 0.03 else ():
+                if (prisms[index].key, prisms[boss].key) in self._reordered:
+                    continue
+                self._reordered.add((prisms[index].key, prisms[boss].key))
+                without = self._check(reading, [p for k, p in enumerate(prisms) if k not in (index, boss)])
+                chooser = Chooser(without, self.pool, self.ranker)
+                chooser.attend_to(reading.cell_owners == index)
+                found = chooser.candidates(chooser.shortlist()[:2])
+                yield
+                first = max(found, key=lambda candidate: candidate.merit, default=None)
+                if first and first.chance > HOPELESS and not first.prism.is_like(prisms[index]):
+                    placed = self._refine(without.then(first.prism), len(without.prisms))
+                    yield from self.descend(placed, 1.5)
 
     def _reseat(self) -> Iterator[None]:
         """Place each doubtful operation again, now that the faces of those after it are there."""
