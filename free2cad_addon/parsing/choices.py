@@ -20,7 +20,7 @@ from .rounds import on_round_faces
 BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.08])}  # by hidden lines
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
-COINCIDENCE = 1.5
+COINCIDENCE = 2.5
 ON_ROUND = -3.0  # the log-chance of a feature on a round face
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 78

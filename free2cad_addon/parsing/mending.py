@@ -12,9 +12,9 @@ import numpy as np
 from ..cad.solid import bounds
 from ..sketch.polyline import norms, subdivide, unit
 from .ink import CELL
-from .prism import Prism, Shape, inner
+from .prism import PARALLEL, Prism, Shape, as_points, inner
 from .reading import Reading
-from .shapes import Side, Tidier, circle_through, finished, meeting, sides_of
+from .shapes import Side, Tidier, circle_through, finished, meeting, rounded_rectangle, sides_of
 from .wireframes import Wireframes
 
 STEP = 0.007  # enough to part two faces that were taken for flush
@@ -24,10 +24,12 @@ Change = tuple[int, Prism]  # which prism, and what takes its place
 
 
 def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
-    """Free shapes as the circles, rectangles and regular polygons that they may be parts of."""
-    for index, prism in enumerate(reading.prisms):
+    """Shapes as the circles, rectangles, slots and regular polygons that they may be parts of."""
+    for index, prism in enumerate(() if reading.is_empty else reading.prisms):
         shape = prism.shape
-        if shape.is_plain:
+        if not shape.is_regular and not shape.is_rounded and _is_drawn_round(reading, index):
+            yield from ((index, each) for each in _rounded(prism, reading))
+        if shape.is_plain or shape.is_rounded:
             continue
         tidier = Tidier.on(prism.axes, reading.scene.camera, reading.scene.ink.tolerance, regularise)
         arcs = [side for side in sides_of(shape) if side.middle is not None]
@@ -36,6 +38,26 @@ def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
         for other in (round_one, tidier.regular(shape, 4.0)):
             if other and other is not shape:
                 yield index, replace(prism, shape=other)
+
+
+def _rounded(prism: Prism, reading: Reading) -> Iterator[Prism]:
+    """Slots and round-cornered blocks that fill the prism's box. A box may be rounded along any axis."""
+    square = prism.shape.is_rectangle and abs(prism.planes[0]).max(axis=1).min() > PARALLEL
+    axes = np.diag(np.sign(reading.scene.camera.toward_viewer(np.zeros(3)) + 1e-9)) + 0.0
+    turned = [prism.box_along(axis) for axis in axes if square and prism.adds and axis @ prism.axes[2] < 0.5]
+    for each in (prism, *turned):
+        low, high = (complex(*extreme(as_points(each.shape.ring), axis=0)) for extreme in (np.min, np.max))
+        half = (high - low) / 2
+        for share in (0.25, 0.55, 1.0):
+            if shape := rounded_rectangle(low + half, half, share * min(half.real, half.imag)):
+                yield replace(each, shape=shape)
+
+
+def _is_drawn_round(reading: Reading, index: int) -> bool:
+    """Whether much of a prism's ink is in curves, not lines."""
+    ink = reading.scene.ink
+    owned = np.bincount(ink.curve, ink.weight * reading.explained * (reading.cell_owners == index))
+    return bool(owned @ [not curve.straight for curve in ink.curves] > 0.25 * owned.sum())
 
 
 def mendings(reading: Reading) -> Iterator[Change]:
@@ -140,6 +162,19 @@ def face_moved(prism: Prism, side: int, distance: float) -> Prism | None:
     return replace(prism, shape=moved) if moved else None
 
 
+def _run_on(shape: Shape) -> Iterator[Shape | None]:
+    """The first corner slid along the line there, with its arc made tangent to that line."""
+    corner, line_end, arc_end = shape.corners[0], shape.corners[-1], shape.corners[1]
+    if not shape.bulges[0]:
+        line_end, arc_end = arc_end, line_end
+    heading = (corner - line_end) / abs(corner - line_end)
+    for back in (0.02, 0.05, -0.02):
+        moved = corner - back * heading
+        bulge = math.tan(cmath.phase((arc_end - moved) / heading) / 2)
+        bulges = (bulge, *shape.bulges[1:]) if shape.bulges[0] else (*shape.bulges[:-1], -bulge)
+        yield finished((moved, *shape.corners[1:]), bulges)
+
+
 def _without_corner(shape: Shape, corner: int) -> Iterator[Shape | None]:
     """The corner smoothed over or cut off, or a side at it dropped so that its neighbours meet."""
     count = len(shape.corners)
@@ -152,6 +187,8 @@ def _without_corner(shape: Shape, corner: int) -> Iterator[Shape | None]:
     kink = math.remainder(turn - halves[0] - halves[-1], math.tau)
     for arc in (arc for arc in (0, count - 1) if bulges[arc] and abs(kink) < 1.2):
         yield finished(corners, [math.tan((half + kink * (k == arc)) / 2) for k, half in enumerate(halves)])
+    if bool(bulges[0]) != bool(bulges[-1]) and abs(kink) < 1.2:
+        yield from _run_on(Shape(corners, bulges))
     if count > 3 or any(bulges):
         yield finished(corners[1:], (*bulges[1:-1], math.tan(turn / 2) if bulges[0] or bulges[-1] else 0.0))
     if count > 4 and not any(bulges):

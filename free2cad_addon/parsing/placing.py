@@ -17,7 +17,10 @@ from .sweep import EDGE_ON
 
 PROBE = 0.004  # how far off a face the solid is asked whether it is there
 PROBES = 12
-BEHIND_SUPPORT = 0.4  # the least of its base that a feature on a hidden face has on it
+LEAST_SUPPORT, BEHIND_SUPPORT = (
+    0.1,
+    0.55,
+)  # of its base that a cut, and any feature on a hidden face, has on it
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,11 @@ class Placer:
         for end, index in zip(*np.nonzero(support > np.where(signs > 0, 0, BEHIND_SUPPORT)), strict=True):
             front, face = bool(signs[index] > 0), int(faces[index])
             adds = front != bool(end)
-            if (not prism.has_depth and (adds or not front)) or travel[
-                end, 0, index
-            ] > 0.7 / self._nearness():
+            if not prism.has_depth and (adds or not front):
+                continue
+            if travel[end, 0, index] > 0.7 / self._nearness() or (
+                not adds and support[end, index] < LEAST_SUPPORT
+            ):
                 continue
             placed = self._slid(
                 prism, bool(end), normals[index] * signs[index], offsets[index] * signs[index]
@@ -115,13 +120,13 @@ class Placer:
     def _cuts(self, placing: Placing) -> Iterator[Placing]:
         """The cut as drawn, and opened where the ink suggests that it leaves the solid."""
         variants = [placing] if placing.prism.has_depth else []
-        deeper = self.deepened(replace(placing.prism, rim_only=not variants))
         hidden_floor = self.reading.scene.hidden_lines != "all"
-        if deeper and (hidden_floor or not variants or self._breaks_out(placing.prism)):
+        opens = hidden_floor or not variants or (placing.prism.on_front and self._breaks_out(placing.prism))
+        if opens and (deeper := self.deepened(replace(placing.prism, rim_only=not variants))):
             variants.append(replace(placing, prism=deeper, deepened=True, flush_end=True))
         for variant in variants:
             yield variant
-            pushed = self.pushed(variant.prism)
+            pushed = self.pushed(variant.prism) if variant is variants[0] or hidden_floor else None
             if pushed:
                 yield replace(variant, prism=pushed, pushed=True)
 

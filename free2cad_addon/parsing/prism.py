@@ -15,6 +15,7 @@ from ..cad.program import Extrusion, Plane, axes_for, vector
 
 SEGMENTS = 24  # to a full turn while searching
 UNKNOWN_DEPTH = 1e-3  # given to a loop with no side edges, such as a hole drawn without hidden lines
+QUARTER = math.tan(math.pi / 8)  # the bulge of a quarter turn
 PARALLEL = 1 - 1e-9  # the cosine above which two directions are the same
 
 
@@ -81,6 +82,11 @@ class Shape:
     @property
     def is_plain(self) -> bool:
         return self.is_rectangle or self.is_regular
+
+    @property
+    def is_rounded(self) -> bool:
+        """A slot, or a rectangle with four round corners."""
+        return self.bulges in ((1.0, 0.0) * 2, (QUARTER, 0.0) * 4)
 
     @cached_property
     def is_convex(self) -> bool:

@@ -70,6 +70,7 @@ def _price(prism: Prism, looseness: float, surcharge: float) -> float:
         if shape.is_plain
         else IRREGULAR_COST + 0.01 * max(0, len(shape.corners) - 4) + 0.01 * any(shape.bulges)
     )
+    detail = min(detail, IRREGULAR_COST) if shape.is_rounded else detail
     return (
         prism.doubt + OPERATION_COST * looseness**0.7 + detail * looseness**2 + surcharge * (1 + 3 * detail)
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..sketch.polyline import diagonal
 from .placing import Placer
-from .prism import Prism, Shape, as_points
+from .prism import PARALLEL, Prism, Shape, as_points
 from .proposals import measure
 from .reading import Reading
 from .shapes import Tidier, rectangle_between, sides_of
@@ -121,7 +121,7 @@ def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Pri
 
 
 def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[Prism], float]]:
-    """Programs with fewer operations, or cuts that go right through, each with how much more it may cost."""
+    """Programs with fewer operations, like cuts or through ones, each with how much more it may cost."""
     if reading.is_empty:
         return
     prisms, ink = list(reading.prisms), reading.scene.ink
@@ -140,6 +140,15 @@ def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[P
                     opened = [*prisms[:index], replace(deeper, on_front=prism.on_front), *prisms[index + 1 :]]
                     yield opened, max(BARELY_WORSE, 0.15 - 5 * floor)
     for kept, dropped in permutations(range(len(prisms)), 2):
+        if not reading.solids[dropped].is_empty() and _are_twins(
+            prisms[kept], prisms[dropped], ink.tolerance
+        ):
+            hole, boss = prisms[kept], prisms[dropped]
+            sunk = boss.moved(*reading.scene.camera.slide(boss.axes[2], boss.high, hole.high))
+            yield (
+                [*prisms[:dropped], *prisms[dropped + 1 :], replace(hole, shape=sunk.shape)],
+                3 * BARELY_WORSE,
+            )
         if prisms[kept].adds == prisms[dropped].adds and _touch(prisms[kept], prisms[dropped]):
             for merged in _merges(prisms[kept], prisms[dropped]):
                 place = min(kept, dropped) if merged.adds else max(kept, dropped)
@@ -149,6 +158,14 @@ def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[P
                     if k == place or k not in (kept, dropped)
                 ]
                 yield changed, BARELY_WORSE
+
+
+def _are_twins(cut: Prism, boss: Prism, tolerance: float) -> bool:
+    """A boss on the face of a cut, and as large in every way, is far likelier to be a second cut."""
+    if cut.adds or not boss.adds or cut.axes[2] @ boss.axes[2] < PARALLEL or abs(cut.high - boss.low) > 1e-6:
+        return False
+    sizes = np.ptp(cut.vertices, axis=0) - np.ptp(boss.vertices, axis=0)
+    return cut.shape.bulges == boss.shape.bulges and bool(abs(sizes).max() < 1.2 * tolerance)
 
 
 def _touch(a: Prism, b: Prism) -> bool:

@@ -21,7 +21,7 @@ from .reading import CONTEXT, Reading
 from .stage import Stage
 
 UNEXPLAINED = -2
-DOUBTFUL = 0.075  # a placing whose doubt is greater is reported
+DOUBTFUL = 0.04  # a placing whose doubt is greater is reported
 STRAY = 0.06  # an unexplained stroke shorter than this leaves the parser sure
 
 

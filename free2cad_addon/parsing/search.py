@@ -20,7 +20,7 @@ from .repairs import changes, other_bases, removals, simplifications, supports, 
 
 MENDINGS, LAST_MENDINGS = 24, 60  # checks spent on small changes in each repair, and at the end
 POOR_FIT = 0.18  # of the ink
-PROMISING = 0.06  # a change that costs less than this more is refined before it is judged
+PROMISING = 0.1  # a change that costs less than this more is refined before it is judged
 
 
 class Search(Descent):

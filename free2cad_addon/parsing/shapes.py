@@ -11,10 +11,11 @@ import numpy as np
 
 from ..sketch.camera import Camera
 from ..sketch.polyline import dot, unit
-from .prism import Shape, as_points, cross, inner
+from .prism import QUARTER, Shape, as_points, cross, inner
 
 IN_LINE = 0.2  # the sine below which two lines in a row are one
 SLIGHT_KINK = 0.6  # radians
+CUSP = 0.99  # the cosine above which a corner is a slit or a spike
 LARGEST = 4.0  # no shape that fits the page is wider
 
 
@@ -183,7 +184,7 @@ def rounded_rectangle(centre: complex, half: complex, radius: float) -> Shape | 
         spots = [end.conjugate(), end, -end.conjugate(), -end]
         return finished([centre + turn * spot for spot in spots], [1.0, 0.0] * 2) if end.real > 0.03 else None
     spots = [half.conjugate() - radius, half.conjugate() + 1j * radius, half - 1j * radius, half - radius]
-    return finished([centre + s * spot for s in (1, -1) for spot in spots], [math.tan(math.pi / 8), 0.0] * 4)
+    return finished([centre + s * spot for s in (1, -1) for spot in spots], [QUARTER, 0.0] * 4)
 
 
 def sides_of(shape: Shape) -> list[Side]:
@@ -329,11 +330,15 @@ def _fillet(before: Side, arc: Side, after: Side) -> tuple[complex, complex, flo
 
 
 def finished(corners: Sequence[complex], bulges: Sequence[float] | None = None) -> Shape | None:
-    """An anticlockwise shape, or None if it is tiny, huge or crosses itself."""
+    """An anticlockwise shape, or None if it is tiny or huge, has a cusp or crosses itself."""
     shape = Shape(tuple(corners), tuple(bulges or [0.0] * len(corners)))
     sizes = [abs(side) for side in shape.sides]
     if min(sizes) < 0.003 or max(sizes) > LARGEST or max(map(abs, shape.bulges)) > 12:
         return None
+    for index, side in enumerate(shape.sides):
+        straight = not shape.bulges[index] and not shape.bulges[index - 1]
+        if straight and inner(side, shape.sides[index - 1]) < -CUSP * sizes[index] * sizes[index - 1]:
+            return None
     area = sum(map(cross, corners, shape.sides)) / 2
     area += sum(bulge * size**2 / 3 for bulge, size in zip(shape.bulges, sizes, strict=True))
     if abs(area) < 0.003 * sum(sizes):

@@ -71,12 +71,10 @@ class Snapper:
         nearest = min(others, key=lambda other: abs(other.centre - own.centre), default=None)
         if nearest is None or abs(nearest.centre - own.centre) > reach:
             return own, 0, 0.0
-        same = abs(nearest.radius - own.radius) < 0.5 * reach
-        return (
-            nearest if same else Shape.circle(nearest.centre, own.radius),
-            1,
-            abs(nearest.centre - own.centre),
-        )
+        off_centre, wall = abs(nearest.centre - own.centre), abs(nearest.radius - own.radius)
+        if wall < 0.5 * reach and (prism.adds or wall < 0.25 * reach):
+            return nearest, 1, max(off_centre, 2 * wall)
+        return Shape.circle(nearest.centre, own.radius), 1, off_centre
 
     def _sides(self, shape: Shape, walls: list[Wall], reach: float) -> tuple[Shape | None, int, float]:
         lines, flush, moved = [], 0, 0.0
