@@ -27,12 +27,18 @@ def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
     """Shapes as the circles, rectangles, slots and regular polygons that they may be parts of."""
     for index, prism in enumerate(() if reading.is_empty else reading.prisms):
         shape = prism.shape
-        if not shape.is_regular and not shape.is_rounded and _is_drawn_round(reading, index):
+        notch = not prism.adds and len(shape.corners) < 5 and any(shape.bulges)
+        if not notch and not shape.is_regular and not shape.is_rounded and _is_drawn_round(reading, index):
             yield from ((index, each) for each in _rounded(prism, reading))
         if shape.is_plain or shape.is_rounded:
             continue
         tidier = Tidier.on(prism.axes, reading.scene.camera, reading.scene.ink.tolerance, regularise)
         arcs = [side for side in sides_of(shape) if side.middle is not None]
+        if not prism.adds and max(shape.bulges) > 0:  # its arc may only follow the body's own outline
+            yield (
+                index,
+                replace(prism, shape=Shape(shape.corners, tuple(b + 0.3 * (b > 0) for b in shape.bulges))),
+            )
         longest = max(arcs, key=lambda arc: abs(arc.end - arc.start), default=None)
         round_one = circle_through(longest) if longest and len(shape.corners) < 6 else None
         for other in (round_one, tidier.regular(shape, 4.0)):

@@ -16,6 +16,7 @@ from ..cad.program import Extrusion, Plane, axes_for, vector
 SEGMENTS = 24  # to a full turn while searching
 UNKNOWN_DEPTH = 1e-3  # given to a loop with no side edges, such as a hole drawn without hidden lines
 QUARTER = math.tan(math.pi / 8)  # the bulge of a quarter turn
+TOUCHING = 0.012
 PARALLEL = 1 - 1e-9  # the cosine above which two directions are the same
 
 
@@ -183,6 +184,10 @@ class Prism:
     @cached_property
     def box(self) -> np.ndarray:
         return np.concatenate([self.vertices.min(axis=0), self.vertices.max(axis=0)])
+
+    def touches(self, other: Prism) -> bool:
+        shared = np.minimum(self.box[3:], other.box[3:]) - np.maximum(self.box[:3], other.box[:3])
+        return bool(shared.min() > -TOUCHING)
 
     def is_like(self, other: Prism) -> bool:
         alike = self.adds == other.adds and len(self.shape.corners) == len(other.shape.corners)

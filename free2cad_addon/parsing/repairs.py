@@ -1,23 +1,21 @@
-"""Small changes to a finished reading, for the search to try."""
+"""Changes to a finished reading's operations and their order, for the search to try."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, permutations
+from itertools import combinations
 
 import numpy as np
 
 from ..sketch.polyline import diagonal
 from .placing import Placer
-from .prism import PARALLEL, Prism, Shape, as_points
+from .prism import TOUCHING, Prism, Shape, as_points
 from .proposals import measure
 from .reading import Reading
 from .shapes import Tidier, rectangle_between, sides_of
 
 WALL = 0.007  # half of a tube's, when it is too thin for its two sides to have been told apart
-TOUCHING = 0.012
-BARELY_WORSE = 0.012  # what a program that is to be preferred may cost more
 
 
 def suspects(reading: Reading) -> list[int]:
@@ -49,10 +47,22 @@ def removals(reading: Reading, most: int) -> list[list[int]]:
 
 
 def supports(reading: Reading, index: int) -> list[int]:
-    """Earlier bosses that touch this operation: they may really stand on it, and have been placed too soon."""
+    """Earlier bosses that touch this operation: they may stand on it, and have been placed too soon."""
     prisms = reading.prisms
     earlier = range(index - 1, int(reading.solids[0].is_empty()) - 1, -1)
-    return [other for other in earlier if prisms[other].adds and _touch(prisms[other], prisms[index])]
+    return [other for other in earlier if prisms[other].adds and prisms[other].touches(prisms[index])]
+
+
+def lids(reading: Reading) -> list[int]:
+    """Bosses in front of much of the unexplained ink, which may be of a cut that they cover."""
+    ink, left = reading.scene.ink, reading.explained < 0.45
+    shares = {}
+    for index, prism in enumerate(reading.prisms):
+        if prism.adds and not reading.solids[index].is_empty():
+            page = reading.scene.camera.project(prism.vertices)
+            within = ((ink.points > page.min(axis=0)) & (ink.points < page.max(axis=0))).all(axis=1)
+            shares[index] = float(ink.weight @ (left & within))
+    return [index for index in sorted(shares, key=lambda index: -shares[index]) if shares[index] > 0.2]
 
 
 def other_bases(reading: Reading, regularise: bool) -> Iterator[list[Prism]]:
@@ -112,89 +122,9 @@ def changes(reading: Reading, index: int, regularise: bool) -> Iterator[list[Pri
             yield [*before, *after, replace(prism, low=level)]
     if reading.solids[index].is_empty():
         return
-    if any(later.adds != prism.adds and _touch(later, prism) for later in after):
+    if any(later.adds != prism.adds and later.touches(prism) for later in after):
         yield [*before, *after, prism]
     for place in [
-        k for k, other in enumerate(before) if k and other.adds != prism.adds and _touch(other, prism)
+        k for k, other in enumerate(before) if k and other.adds != prism.adds and other.touches(prism)
     ][-2:]:
         yield [*before[:place], prism, *before[place:], *after]
-
-
-def simplifications(reading: Reading, regularise: bool) -> Iterator[tuple[list[Prism], float]]:
-    """Programs with fewer operations, like cuts or through ones, each with how much more it may cost."""
-    if reading.is_empty:
-        return
-    prisms, ink = list(reading.prisms), reading.scene.ink
-    owned = np.bincount(reading.cell_owners + 1, ink.weight * reading.explained, len(prisms) + 1)[1:]
-    for index, prism in enumerate(prisms):
-        if reading.solids[index].is_empty():
-            continue
-        if owned[index] < 0.25 + reading.blame[index]:
-            yield prisms[:index] + prisms[index + 1 :], 0.0
-        for cut in () if prism.adds else (prism, replace(prism, on_front=not prism.on_front)):
-            # A floor that is not drawn is not there, and nor is a floor or a lid too thin to draw.
-            if (cut is prism and reading.scene.hidden_lines != "all") or _nearly_through(cut, reading):
-                deeper = Placer(reading.with_prisms(prisms[:index]), regularise).deepened(cut)
-                if deeper:
-                    floor = deeper.high - deeper.low - (prism.high - prism.low)
-                    opened = [*prisms[:index], replace(deeper, on_front=prism.on_front), *prisms[index + 1 :]]
-                    yield opened, max(BARELY_WORSE, 0.15 - 5 * floor)
-    for kept, dropped in permutations(range(len(prisms)), 2):
-        if not reading.solids[dropped].is_empty() and _are_twins(
-            prisms[kept], prisms[dropped], ink.tolerance
-        ):
-            hole, boss = prisms[kept], prisms[dropped]
-            sunk = boss.moved(*reading.scene.camera.slide(boss.axes[2], boss.high, hole.high))
-            yield (
-                [*prisms[:dropped], *prisms[dropped + 1 :], replace(hole, shape=sunk.shape)],
-                3 * BARELY_WORSE,
-            )
-        if prisms[kept].adds == prisms[dropped].adds and _touch(prisms[kept], prisms[dropped]):
-            for merged in _merges(prisms[kept], prisms[dropped]):
-                place = min(kept, dropped) if merged.adds else max(kept, dropped)
-                changed = [
-                    merged if k == place else p
-                    for k, p in enumerate(prisms)
-                    if k == place or k not in (kept, dropped)
-                ]
-                yield changed, BARELY_WORSE
-
-
-def _are_twins(cut: Prism, boss: Prism, tolerance: float) -> bool:
-    """A boss on the face of a cut, and as large in every way, is far likelier to be a second cut."""
-    if cut.adds or not boss.adds or cut.axes[2] @ boss.axes[2] < PARALLEL or abs(cut.high - boss.low) > 1e-6:
-        return False
-    sizes = np.ptp(cut.vertices, axis=0) - np.ptp(boss.vertices, axis=0)
-    return cut.shape.bulges == boss.shape.bulges and bool(abs(sizes).max() < 1.2 * tolerance)
-
-
-def _touch(a: Prism, b: Prism) -> bool:
-    return bool((np.minimum(a.box[3:], b.box[3:]) - np.maximum(a.box[:3], b.box[:3])).min() > -TOUCHING)
-
-
-def _nearly_through(cut: Prism, reading: Reading) -> bool:
-    """Whether its floor has solid behind it, but not everywhere a little further on."""
-    inside = cut.shape.centre + 0.97 * (cut.shape.ring - cut.shape.centre)
-    heights = cut.low - np.array([[1e-4], [0.04]]) if cut.on_front else cut.high + np.array([[1e-4], [0.04]])
-    near, far = np.reshape(reading.solid.winding_number(cut.at(inside, heights).reshape(-1, 3)), (2, -1))
-    return bool(near.any() and not far.all())
-
-
-def _merges(kept: Prism, dropped: Prism) -> Iterator[Prism]:
-    """One prism grown to hold another: along its axis, and if it is a box, across it too."""
-    shape = kept.shape
-    turn = shape.sides[0] / abs(shape.sides[0])
-    own, other = (prism.vertices @ kept.axes.T for prism in (kept, dropped))
-    own, other = (
-        np.column_stack([(z := v[:, :2] @ (1, 1j) / turn).real, z.imag, v[:, 2]]) for v in (own, other)
-    )
-    both = np.vstack([own, other])
-    (left, bottom, low), (right, top, high) = both.min(axis=0).tolist(), both.max(axis=0).tolist()
-    grown, first, second = (np.ptp(each, axis=0) for each in (both, own, other))
-    if kept.adds and grown.prod() > 1.1 * (first.prod() + second.prod()):
-        return
-    if (grown - first)[:2].max() < 0.05:
-        yield replace(kept, low=low, high=high)
-    if shape.is_rectangle and (grown - first)[:2].max() > 1e-6 and first.prod() > second.prod():
-        corners = rectangle_between(complex(left, bottom), complex(right, top)).corners
-        yield replace(kept, shape=Shape.polygon([corner * turn for corner in corners]), low=low, high=high)

@@ -16,7 +16,8 @@ from .prism import Prism
 from .proposals import Proposals
 from .reading import Reading, Scene
 from .refining import refine
-from .repairs import changes, other_bases, removals, simplifications, supports, suspects
+from .repairs import changes, lids, other_bases, removals, supports, suspects
+from .simplifying import simplifications
 
 MENDINGS, LAST_MENDINGS = 24, 60  # checks spent on small changes in each repair, and at the end
 POOR_FIT = 0.18  # of the ink
@@ -116,6 +117,7 @@ class Search(Descent):
             if self.best.cost < to_beat:
                 return
         yield from self._reorder(reading, 1)
+        yield from self._uncover(reading)
         if self.best.cost < to_beat:
             return
         base = reading.prisms[0].key if reading.prisms else None
@@ -173,6 +175,23 @@ class Search(Descent):
                 if first and first.chance > HOPELESS and not first.prism.is_like(prisms[index]):
                     placed = self._refine(without.then(first.prism), len(without.prisms))
                     yield from self.descend(placed, 1.5)
+
+    def _uncover(self, reading: Reading) -> Iterator[None]:
+        """Look for cuts on the faces that a later boss has covered."""
+        prisms = reading.prisms
+        for lid in lids(reading)[:2] if self.scene.hidden_lines == "all" else ():
+            chooser = Chooser(
+                self._check(reading, [*prisms[:lid], *prisms[lid + 1 :]]), self.pool, self.ranker
+            )
+            chooser.attend_to(reading.explained < 0.6)
+            cuts = [each for each in chooser.candidates(chooser.shortlist()[:3]) if not each.prism.adds]
+            self.checks += 3
+            for cut in sorted(cuts, key=lambda each: -each.merit)[:3]:
+                yield
+                found = self._check(reading, [*prisms[:lid], *prisms[lid + 1 :], cut.prism, prisms[lid]])
+                if found.cost < reading.cost:
+                    yield from self.descend(self._refine(found), 1.0)
+                    return
 
     def _reseat(self) -> Iterator[None]:
         """Place each doubtful operation again, now that the faces of those after it are there."""
