@@ -219,8 +219,11 @@ class Descent:
             usable = faces.normals[(faces.areas > 0.008) & (front | (harder and len(faces.areas) < 12))]
             directions = usable[~np.tril(abs(usable @ usable.T) > 0.9999, -1).any(axis=1)]
         waiting = set(np.flatnonzero(reading.curves_explained < 0.6).tolist())
+        groups = self.pool.groups_by_rule(waiting) if harder or not self.pool.guide else []
         for direction in directions:
             yield from self.pool.add_along(direction, waiting, harder)
+            for group in groups:
+                yield from self.pool.add_from(group, direction)
             if harder:
                 self.checks += 2
                 yield from self.pool.add_from(waiting, direction)

@@ -41,7 +41,8 @@ def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
             )
         longest = max(arcs, key=lambda arc: abs(arc.end - arc.start), default=None)
         round_one = circle_through(longest) if longest and len(shape.corners) < 6 else None
-        for other in (round_one, tidier.regular(shape, 4.0)):
+        flat = finished(shape.corners) if arcs and max(map(abs, shape.bulges)) < 0.15 else None
+        for other in (round_one, tidier.regular(flat or shape, 4.0)):
             if other and other is not shape:
                 yield index, replace(prism, shape=other)
 

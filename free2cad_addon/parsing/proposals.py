@@ -94,6 +94,14 @@ class Proposals:
         if index is not None and curves:
             yield from self._collect(self._from_curves(index, curves))
 
+    def groups_by_rule(self, waiting: set[int]) -> list[set[int]]:
+        """Waiting curves that hang together; and at the start, the longest few, which are the main body's."""
+        groups = [group for group in self.spans.joined(waiting) if 2 < len(group) < len(waiting)]
+        if len(waiting) == len(self.ink.curves):
+            longest = np.argsort(-self.ink.lengths, kind="stable").tolist()
+            groups += [set(longest[:count]) for count in (7, 12, 18) if count < len(longest)]
+        return groups
+
     def _from_curves(self, index: int, curves: set[int]) -> Iterable[Prism]:
         if (index, frozenset(curves)) in self._asked:
             return []

@@ -42,6 +42,18 @@ class Spans:
         straddles = (first * last < -1e-12) & steep
         return int(np.count_nonzero(straddles & straddles.T)) // 2
 
+    def joined(self, curves: set[int]) -> list[set[int]]:
+        """These curves, in sets that hang together by their ends."""
+        groups = {curve: {curve} for curve in curves}
+        for end in range(2 * self.drawn):
+            own = self.curves[end // 2] & curves
+            met = (self.curves[other // 2] & curves for other in self.meets[end] if other < 2 * self.drawn)
+            touched = {id(groups[c]): groups[c] for c in own.union(*met)} if own else {}
+            if len(touched) > 1:
+                merged = set().union(*touched.values())
+                groups.update(dict.fromkeys(merged, merged))
+        return list({id(groups[curve]): groups[curve] for curve in sorted(curves)}.values())
+
     def _merge_twins(self) -> None:
         """An edge drawn twice becomes one span."""
         marks = self.samples[:, :: SAMPLES // 2]

@@ -94,7 +94,8 @@ def cut(traced: Trace, corners: np.ndarray, straight: np.ndarray | None = None) 
         bow = float(bows(points).max())
         if straight is None:
             flat = bow < 0.05 + 0.002 / reach and float(norms(chord)) > 0.8 * reach
-            curves.append(Curve(points, stroke, start, reach, 0.6 if flat else 0.4 * (bow < 0.1)))
+            chance = 0.6 + 0.3 * (bow < 0.03) if flat else 0.4 * (bow < 0.1)
+            curves.append(Curve(points, stroke, start, reach, chance))
             continue
         chances = straight[start : end + 1]
         straightness = float(chances.mean()) * (1.0 if bow < 0.13 else 0.0)
