@@ -52,6 +52,8 @@ class Attempt:
     def cost(self) -> float:
         # A block that is askew in one view and square in another was meant to be square.
         first = [p for p in self.search.best.prisms[:1] if not p.shape.is_regular]
+        if first and len(first[0].shape.corners) == 3:
+            return self.search.best.cost + self.doubt + ASKEW / 4
         askew = any(abs(prism.planes[0]).max(axis=1).min() < 0.9995 for prism in first)
         return self.search.best.cost + self.doubt + ASKEW * askew
 

@@ -21,7 +21,7 @@ BARE_WEIGHTS = {True: np.array([0.4, 0.4, 0.4]), False: np.array([0.55, 0.08, 0.
 IN_TURN = 1.2  # added to a log-chance: people tend to begin an operation before those that stand on it
 FROM_BEHIND = 1.0  # taken from the logit of a feature on a hidden face, which people seldom draw
 COINCIDENCE = 2.5
-ON_ROUND = -3.0  # the log-chance of a feature on a round face
+UNUSUAL = -3.0  # the log-chance of a feature whose base is on no flat face
 FAMILIES = 48  # the most proposals that are compared on one reading
 PROPOSAL_FEATURES, PLACING_FEATURES = 40, 78
 SURPRISE_COST = 0.035  # in ink, for each factor of e by which the network doubts a placing
@@ -136,9 +136,11 @@ class Chooser:
     def candidates(self, sources: list[int]) -> list[Candidate]:
         """Placings of shortlisted proposals, each with its merit and with its doubt set."""
         proposals = [replace(self.pool.prisms[source], source=source, doubt=0.1) for source in sources[:2]]
-        rounds = [prism for each in proposals for prism in on_round_faces(self.reading, each)]
-        merit = ON_ROUND if self.ranker else 0.0
-        return self._on_flat_faces(sources) + [Candidate(merit, ON_ROUND, prism) for prism in rounds]
+        unusual = [prism for each in proposals for prism in on_round_faces(self.reading, each)]
+        if self.placer and self.all_lines:
+            unusual += [prism for each in proposals for prism in self.placer.alongside(each)]
+        merit = UNUSUAL if self.ranker else 0.0
+        return self._on_flat_faces(sources) + [Candidate(merit, UNUSUAL, prism) for prism in unusual]
 
     def _on_flat_faces(self, sources: list[int]) -> list[Candidate]:
         placings = self.placings(sources)

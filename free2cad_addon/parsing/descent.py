@@ -72,7 +72,7 @@ class Descent:
         self.scene, self.pool, self.ranker = scene, pool, ranker
         curves = len(scene.ink.curves)
         # A check costs more as the drawing grows, so the largest get fewer.
-        self.budget, self.checks = min(80 + 5 * curves, 80_000 // curves), 0
+        self.budget, self.checks = min(80 + 5 * curves, 65_000 // curves), 0
         self.most_prisms = math.inf
         self.start = self.best = Reading(scene, ())
         self._nodes: dict[object, Node] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -55,6 +56,28 @@ class Placer:
             faces = np.flatnonzero(abs(cosines) > 0.998)
             if len(faces):
                 yield from self._on_faces(prism, faces, np.sign(cosines[faces]))
+
+    def alongside(self, prism: Prism) -> Iterator[Prism]:
+        """As a boss that rests on its side, with one end flush with a face: a wall along an edge."""
+        if prism.shape.is_rectangle or not prism.has_depth:  # a box stands on any of its faces
+            return
+        cosines = self.faces.normals @ prism.axes[2]
+        ring = prism.shape.ring
+        steps = np.roll(ring, -1) - ring
+        outside = ring + steps / 2 - 1j * self.snapper.reach * steps / (abs(steps) + 1e-12)
+        for face in np.flatnonzero((abs(cosines) > PARALLEL) & (self.faces.areas > 0.02)):
+            front, offset = bool(cosines[face] > 0), self.faces.offsets[face] * cosines[face]
+            scale, _ = self.camera.slide(prism.axes[2], prism.high if front else prism.low, offset)
+            if scale < 0.3:
+                continue
+            placed = self._slid(prism, front, prism.axes[2], offset)
+            middle = (placed.low + placed.high) / 2
+            spots = placed.shape.centre + scale * (outside - prism.shape.centre)
+            inside = self._inside(placed.at(_probes(placed.shape), middle)).mean()
+            if inside < 0.7 and (inside > 0 or self._inside(placed.at(spots, middle)).any()):
+                yield from (
+                    snap[0] for snap in islice(self.snapper.snaps(replace(placed, on_front=not front)), 1)
+                )
 
     def _turnings(self, prism: Prism) -> Iterator[Prism]:
         yield prism

@@ -11,9 +11,11 @@ from ..sketch.camera import Camera
 from ..sketch.polyline import dot, left_of, norms, unit
 from .blocking import blocks
 from .ink import Ink
+from .prism import PARALLEL, Shape
 from .reading import Reading
 from .refining import DAMPING, Unknowns, freedoms, ink_rows, ties
 from .shapes import Tidier
+from .stage import LOWEST_VIEW
 from .view import CORRECTION, rotations
 
 WIDER = 2.0  # times the tolerance, while a first guess is still far from its ink
@@ -98,16 +100,38 @@ def turned_views(reading: Reading) -> Generator[None, None, list[tuple[Reading, 
         reading.left_over < 0.1 and all(prism.shape.is_plain for prism in reading.prisms)
     ):
         return []
-    scene, first = reading.scene, reading.prisms[0]
-    shape = Tidier.on(first.axes, scene.camera, scene.ink.tolerance, True).regular(first.shape, 6.0)
-    if not shape.is_plain:
+    first = reading.prisms[0]
+    own = reading.with_prisms([first])
+    guess = own if first.shape.is_plain else _made_plain(own)
+    if not guess.prisms[0].shape.is_plain:
         return []
-    (pose,) = yield from posed([reading.with_prisms([replace(first, shape=shape)])], ORBIT)
-    better = pose.reading.misfit < reading.with_prisms([first]).misfit + (
-        -0.03 if shape is first.shape else 0.05
-    )
-    turned = np.radians(2.5) < norms(pose.moved) < 1.2 * CORRECTION
-    return [(pose.reading.grounded(), 0.05 if len(shape.corners) < 5 else 0.02)] * bool(better and turned)
+    (pose,) = yield from posed([guess], ORBIT)
+    turn = float(np.arccos(min(1.0, pose.reading.scene.camera.back @ own.scene.camera.back)))
+    if first.shape.is_plain:
+        better = pose.reading.misfit < own.misfit - 0.03 and turn > np.radians(2.5)
+    else:
+        better = pose.reading.misfit < own.misfit + 0.05
+    doubt = 0.02 + 0.3 * turn * (len(first.shape.corners) < 5)  # few corners are easily made regular
+    return [(pose.reading.grounded(), doubt)] if better and turn < 1.2 * CORRECTION else []
+
+
+def _made_plain(body: Reading) -> Reading:
+    """A lone prism as a plain one, seen from the height at which an upright one comes nearest to that."""
+    (prism,), scene = body.prisms, body.scene
+    camera, count = scene.camera, len(prism.shape.corners)
+    if prism.axes[2, 2] > PARALLEL and count != 4:
+        foot = camera.project(prism.at(prism.shape.corners, prism.low))
+        cameras = [_orbited(camera, np.array([tilt, 0])) for tilt in np.linspace(-CORRECTION, CORRECTION, 15)]
+        cameras = [each for each in cameras if each.back[2] > LOWEST_VIEW] or [camera]
+        rings = [each.unproject(foot, prism.axes, prism.low) @ (1, 1j) for each in cameras]
+        waves = abs(np.fft.fft(rings))  # a regular polygon has no backward one
+        best = int((waves[:, -1] / waves[:, 1]).argmin())
+        taller = norms(camera.back[:2]) / norms(cameras[best].back[:2])
+        shape = Shape(tuple(rings[best].tolist()), prism.shape.bulges)
+        prism = replace(prism, shape=shape, high=prism.low + float(taller) * (prism.high - prism.low))
+        camera = cameras[best]
+    shape = Tidier.on(prism.axes, camera, scene.ink.tolerance, True).regular(prism.shape, 4.0)
+    return Reading(replace(scene, camera=camera), (replace(prism, shape=shape),))
 
 
 def free_views(readings: Sequence[Reading]) -> Generator[None, None, list[tuple[Reading, float]]]:
