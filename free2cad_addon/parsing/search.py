@@ -172,7 +172,7 @@ class Search(Descent):
                 found = chooser.candidates(chooser.shortlist()[:2])
                 yield
                 first = max(found, key=lambda candidate: candidate.merit, default=None)
-                if first and first.chance > HOPELESS and not first.prism.is_like(prisms[index]):
+                if first and first.chance > HOPELESS:
                     placed = self._refine(without.then(first.prism), len(without.prisms))
                     yield from self.descend(placed, 1.5)
 

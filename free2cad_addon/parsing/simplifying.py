@@ -114,5 +114,9 @@ def _one_profile(first: Prism, second: Prism) -> Prism | None:
     one, other = (CrossSection([as_points(p.shape.ring)]) for p in (first, second))
     other = other.offset(1e-6, JoinType.Miter)
     loops = (one + other if first.adds == second.adds else one - other).simplify(TOUCHING / 4).to_polygons()
-    shape = finished((loops[0] @ (1, 1j)).tolist()) if len(loops) == 1 and len(loops[0]) < 6 else None
+    shape = (
+        finished((loops[0] @ (1, 1j)).tolist())
+        if len(loops) == 1 and len(loops[0]) < (6 if first.adds else 9)
+        else None
+    )
     return replace(first, shape=shape) if shape else None
