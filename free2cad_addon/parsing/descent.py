@@ -73,7 +73,7 @@ class Descent:
         curves = len(scene.ink.curves)
         # A check costs more as the drawing grows, so the largest get fewer.
         self.budget, self.checks = min(80 + 5 * curves, 65_000 // curves), 0
-        self.most_prisms = math.inf
+        self._advanced_at, self.most_prisms = 0, math.inf
         self.start = self.best = Reading(scene, ())
         self._nodes: dict[object, Node] = {}
         self._refined: dict[object, Reading] = {}
@@ -100,10 +100,14 @@ class Descent:
             yield from self.descend(self.best)
 
     def _allowed(self) -> float:
-        """The more that is wrong, the longer the search goes on."""
-        return self.budget * min(0.6 + 3 * self.best.left_over, STRETCH)
+        """The more that is wrong, the longer the search goes on, in all and since it last got anywhere."""
+        left = self.best.left_over
+        patience = self._advanced_at + self.budget * min(0.3 + left, 1.0)
+        return min(patience, self.budget * min(0.6 + 3 * left, STRETCH))
 
     def _keep(self, reading: Reading) -> None:
+        if reading.cost < self.best.cost - 0.03:
+            self._advanced_at = self.checks
         if reading.cost < self.best.cost - 1e-6:
             self.best = reading
 

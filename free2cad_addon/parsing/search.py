@@ -56,7 +56,8 @@ class Search(Descent):
                 break
         yield from self._reorder(self.best, 2)
         yield from self._reseat()
-        self._mended.clear()
+        if self.best.key not in self._repaired:  # what failed on another reading may help this one
+            self._mended.clear()
         yield from self._mend(self.best, LAST_MENDINGS)
         yield from self._simplify()
 
@@ -124,7 +125,11 @@ class Search(Descent):
         if base not in self._rebased:
             self._rebased.add(base)
             for prisms in other_bases(reading, self.pool.regularise):
-                if self.best.cost >= to_beat and not (rebased := self._check(reading, prisms)).is_empty:
+                if (
+                    self.best.cost >= to_beat
+                    and self.checks < self._allowed()
+                    and not (rebased := self._check(reading, prisms)).is_empty
+                ):
                     yield from self.descend(rebased.grounded(), 1.5)
         for removed in removals(reading, most):
             if self.best.cost < to_beat or self.checks > self._allowed():
