@@ -18,6 +18,7 @@ from manifold3d import Manifold
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
+from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
@@ -44,6 +45,7 @@ class Suite:
     perspective: float = 0.0  # the share of drawings
     camera_error: float = 0.0  # degrees
     spare_operations: int = 2
+    on_part: bool = False  # only the last operation is drawn, on the part that the others make
 
 
 MIXED = range(1, 6)
@@ -56,6 +58,7 @@ SUITES = {
     "machined": Suite(range(1, 4), "machined"),
     "camera-right": Suite(range(1, 4)),
     "camera-off": Suite(range(1, 4), camera_error=10),
+    "on-a-part": Suite(range(2, 6), on_part=True),
 }
 ABLATIONS = ("none", "no-networks", "no-search", "no-correction", "no-window")
 
@@ -112,8 +115,7 @@ def _turned_back(model: Model, drawing: Drawing) -> Manifold:
     return build(model.program).rotate((0, 0, np.angle(true / found, deg=True)))
 
 
-def _strokes_right(drawing: Drawing, model: Model) -> int:
-    truth = np.array(drawing.stroke_groups())
+def _strokes_right(truth: np.ndarray, model: Model) -> int:
     table = [
         [(truth[list(op.strokes)] == group).sum() for op in model.operations]
         for group in range(truth.max() + 1)
@@ -124,9 +126,17 @@ def _strokes_right(drawing: Drawing, model: Model) -> int:
 def score(name: str, count: int, ablation: str) -> str:
     right, sure, seconds, strokes, labelled = [], [], [], 0, 0
     for drawing, sketch in cases(name, count):
+        context, groups = None, np.array(drawing.stroke_groups())
+        if SUITES[name].on_part:
+            context = Program(drawing.program.operations[:-1])
+            groups[groups < len(context.operations)] = -1
+            drawn = (
+                each if group >= 0 else each[:0] for each, group in zip(sketch.strokes, groups, strict=True)
+            )
+            sketch = replace(sketch, strokes=tuple(drawn))
         start = time.perf_counter()
         try:
-            model = parse(sketch, device="cpu", networks=ablation != "no-networks")
+            model = parse(sketch, device="cpu", context=context, networks=ablation != "no-networks")
         except Free2CADError:
             model = None
         seconds.append(time.perf_counter() - start)
@@ -138,8 +148,8 @@ def score(name: str, count: int, ablation: str) -> str:
         )
         right.append(bool(same))
         sure.append(bool(model and model.sure))
-        strokes += _strokes_right(drawing, model) if model else 0
-        labelled += sum(group >= 0 for group in drawing.stroke_groups())
+        strokes += _strokes_right(groups, model) if model else 0
+        labelled += int((groups >= 0).sum())
     shares = np.mean(right), strokes / labelled, np.mean(sure), np.mean(np.array(sure) & ~np.array(right))
     figures = [f"{100 * share:.0f}" for share in shares] + [
         f"{1000 * t:.0f}" for t in np.percentile(seconds, [50, 95])

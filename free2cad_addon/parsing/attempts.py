@@ -71,6 +71,8 @@ def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Set
     """Searches that share their proposals, one for each guess at the hidden lines, the likeliest first."""
     networks = settings.networks
     guide = consult(ink.curves, stage.camera, networks.grouper) if networks else None
+    if guide and not part.is_empty():  # it has taken the largest feature for the first body
+        guide = replace(guide, first=0 * guide.first, adds=np.full(len(guide.adds), 0.5))
     if guide:
         ink = ink.trusting(1 - 0.8 * guide.roles[:, STRAY])
     strokes = np.array([curve.stroke for curve in ink.curves])

@@ -218,7 +218,11 @@ class Chooser:
                 (
                     *(p.prism.adds, p.prism.on_front, p.support, p.support == 1, p.flush_sides / 2),
                     *(p.flush_end, p.snapped_by, p.pushed, p.deepened, p.prism.axes[2, 2]),
-                    *(areas[p.face] ** 0.5, p.prism.high - p.prism.low, max(-1, 10 * min(0, p.prism.lowest))),
+                    *(
+                        min(areas[p.face] ** 0.5, 0.7),
+                        p.prism.high - p.prism.low,
+                        max(-1, 10 * min(0, p.prism.lowest - self.reading.scene.ground)),
+                    ),
                 )
                 for p in placings
             ],

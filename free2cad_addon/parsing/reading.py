@@ -42,6 +42,11 @@ class Scene:
     surcharge: float = 0.0  # on each operation, where any prism would find some ink by chance
 
     @cached_property
+    def ground(self) -> float:
+        """The height under which nothing is expected. A part that is drawn on may be added to anywhere."""
+        return 0.0 if self.context.is_empty() else -np.inf
+
+    @cached_property
     def fixed_planes(self) -> tuple[np.ndarray, np.ndarray]:
         """The normals and offsets of planes that never move: the context's faces, or else the ground."""
         if self.context.is_empty():

@@ -85,7 +85,7 @@ def _stocks(body: Prism, reading: Reading, regularise: bool) -> list[Prism]:
     """Boxes and plain convex prisms along the body's longer sides, those that lie best on the ink first."""
     scene, shape = reading.scene, body.shape
     tidier = Tidier.on(body.axes, scene.camera, scene.ink.tolerance, regularise)
-    lines = sorted((s for s in sides_of(shape) if s.middle is None), key=lambda s: -abs(s.end - s.start))[:6]
+    lines = sorted((s for s in sides_of(shape) if s.middle is None), key=lambda s: -abs(s.end - s.start))[:5]
     shapes = [
         tidier.regular(each, 2.2)
         for count in range(3, min(len(lines), 5) + 1)

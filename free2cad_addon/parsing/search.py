@@ -90,7 +90,11 @@ class Search(Descent):
         chooser = Chooser(reading.with_prisms(prisms[:index]), self.pool, self.ranker)
         chooser.attend_to(reading.cell_owners == index)
         candidates = sorted(chooser.candidates(chooser.shortlist()[:3]), key=lambda each: -each.merit)
-        placed = [each.prism for each in candidates if not each.prism.adds or each.prism.lowest > -0.02]
+        placed = [
+            each.prism
+            for each in candidates
+            if not each.prism.adds or each.prism.lowest > self.scene.ground - 0.02
+        ]
         readings = [
             reading.with_prisms([*prisms[:index], prism, *prisms[index + 1 :]])
             for prism in placed[: 2 * most]
