@@ -94,10 +94,18 @@ def rebuild(part: bpy.types.Object, force: bool = False) -> None:
 
 
 def next_reading(entry: Entry) -> None:
-    readings = stack.readings_of(entry)
+    """The other operations stay on their own strokes, so stepping right round changes nothing."""
+    part = entry.id_data
+    stored = [(each, stack.readings_of(each)) for each in part.free2cad.operations if each.readings]
+    readings, program = stack.readings_of(entry), stack.read(part)
     entry.reading = (entry.reading + 1) % len(readings)
     entry.typed, entry.doubtful = "", False
-    replace_operation(entry, readings[entry.reading])
+    operations = list(program.operations)
+    operations[parts.index_of(entry)] = readings[entry.reading]
+    stack.write(part, intent.settle(replace(program, operations=tuple(operations))))
+    stack.rebase_readings(part)
+    for each, own in stored:
+        stack.store_readings(each, own)
 
 
 def move(part: bpy.types.Object, index: int, target: int) -> None:

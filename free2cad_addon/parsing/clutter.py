@@ -19,7 +19,11 @@ SURCHARGE = 0.12  # on each operation, as a share of the ink
 def is_cluttered(reading: Reading, view_known: bool) -> bool:
     ink = reading.scene.ink
     overdrawn = ink.overdrawn > (0.25 if view_known else 0.1)
-    return overdrawn and reading.unexplained > max(0.6, UNEXPLAINED * float(ink.weight.sum()))
+    return (
+        overdrawn
+        and bool(reading.prisms)
+        and reading.unexplained > max(0.6, UNEXPLAINED * float(ink.weight.sum()))
+    )
 
 
 def through_clutter(readings: Sequence[Reading]) -> Generator[None, None, Reading]:

@@ -30,6 +30,7 @@ from .stage import UNSCALED, Stage
 MOST_CURVES = 400  # in one object; the shortest beyond that go unexplained
 MOST_INK = 150  # diagonals of it
 FREE_VIEW = 1.4  # times the tolerance: with no view to draw in, people keep to none exactly
+SCRIBBLE = 16  # curves in one stroke
 NO_SOLID = (
     "These strokes do not show a solid. Draw a part's edges in a three-quarter view, or closed outlines "
     "seen straight on."
@@ -47,6 +48,8 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     yield None
 
     if part.is_empty():
+        if abs(ink.size @ (ink.headings @ (1, 1j)) ** 2) > 0.98 * ink.size.sum():  # all one way
+            raise Free2CADError(NO_SOLID)
         stage = known or _square_on(sketch, page)
         if plate := read_flat(ink, spans, stage.camera, settings.regularise):
             yield Reporter(page, stage, len(sketch.strokes), settings.context).plate(plate, ink)
@@ -112,7 +115,12 @@ def _shows_a_solid(reading: Reading) -> bool:
     if not reading.prisms or reading.is_empty:
         return False
     ink = reading.scene.ink
-    return bool(
-        ink.weight @ reading.explained > (0.2 if reading.scene.surcharge else 0.3) * ink.weight.sum()
-        and reading.bare.sum() < 0.45 * reading.due.sum()
+    missed, bare = (
+        1 - ink.weight @ reading.explained / ink.weight.sum(),
+        reading.bare.sum() / reading.due.sum(),
     )
+    strokes = np.array([curve.stroke for curve in ink.curves])
+    scribbled = ink.lengths @ (np.bincount(strokes)[strokes] > SCRIBBLE) > 0.5 * ink.lengths.sum()
+    if scribbled:  # some of any block lies on a scribble
+        return bool(missed + bare < 0.3)
+    return bool(missed < (0.8 if reading.scene.surcharge else 0.7) and bare < 0.45)
