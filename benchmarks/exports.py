@@ -52,10 +52,8 @@ def generated(seed: int) -> Program:
 
 def measures(program: Program) -> tuple[float, float]:
     """Volume and surface area, in millimetres."""
-    pieces = build(program, TRUE_SEGMENTS).decompose()
-    # Such fine facets can leave a loose skin, of no thickness, where faces are tangent.
-    solid = [piece for piece in pieces if abs(piece.volume()) > 1e-6 * piece.surface_area() ** 1.5]
-    return sum(piece.volume() for piece in solid) * 1e9, sum(piece.surface_area() for piece in solid) * 1e6
+    solid = build(program, TRUE_SEGMENTS)
+    return solid.volume() * 1e9, solid.surface_area() * 1e6
 
 
 def by_trimesh(path: Path) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from manifold3d import CrossSection, Manifold
 
-from free2cad_addon.cad.contours import contours
+from free2cad_addon.cad.contours import Wireframe, contours
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle, flatten
 from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program, vector
 from free2cad_addon.cad.solid import apply, bounds, tool, triangles_of
@@ -73,6 +73,11 @@ def _pick_face(
     crossed = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     normals = unit(crossed)
     chance = norms(crossed) ** 0.8 * ((normals @ back > 0.25) + 0.25 * hidden_too * (normals @ back < -0.25))
+    leaning = Wireframe(mesh)
+    round_edges = (leaning.cosines < 0.99999) & ~leaning.crease
+    facets = normals[np.concatenate([leaning.left[round_edges], leaning.right[round_edges]])]
+    # A round face's facet is no face: it moves with the number of segments.
+    chance *= (abs(normals).max(axis=1) > 0.99999) | ~(normals @ facets.T > 0.99999).any(axis=1)
     if not chance.any():
         return None
     picked = rng.choice(len(chance), p=chance / chance.sum())

@@ -53,7 +53,7 @@ def read_flat(ink: Ink, spans: Spans, camera: Camera, regularise: bool) -> Plate
     outer, *holes = sorted(chosen, key=lambda index: -sections[index].area())
     material = sections[outer]
     for hole in holes:
-        if not (sections[hole].offset(0.003) - material).is_empty():
+        if not (sections[hole].offset(0.35 * ink.tolerance) - material).is_empty():
             return None
         material -= sections[hole]
     body = Prism(sweep.axes, outlines[outer].shape, 0.0, THICKNESS * sections[outer].area() ** 0.5)

@@ -18,7 +18,7 @@ from .arcs import POINTS, lines_and_arcs
 from .circles import find_circles
 from .ink import Ink
 from .prism import UNKNOWN_DEPTH, Prism, Shape, as_points
-from .shapes import LARGEST, Side, Tidier, circle_through
+from .shapes import LARGEST, Side, Tidier, circle_through, finished
 from .spans import SAMPLES, Spans
 
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
@@ -201,9 +201,7 @@ class Sweep:
             return
         for line in (side, side.reversed()):
             out = 0.55j * (line.end - line.start)
-            yield from self.prisms(
-                Shape.polygon([line.start, line.end, line.end + out, line.start + out]), drops
-            )
+            yield from self.prisms(finished([line.start, line.end, line.end + out, line.start + out]), drops)
 
     def _paths(self, among: list[int], budget: int, open_too: bool) -> Iterator[tuple[Path, bool]]:
         """Depth first, for `budget` steps from each span. Gives each path and whether it closes."""
