@@ -10,7 +10,7 @@ from .profile import SEGMENTS, flatten
 from .program import Mesh, Operation, Program
 
 BASE = 1  # the label of what was there before the first operation; manifold3d can lose a label of 0
-PRECISION = 1e-6  # relative: faces this close are flush, even after a trip through float32
+PRECISION = 4e-6  # relative: faces this close are flush, even after a trip through float32
 
 
 def tool(operation: Operation, segments: int = SEGMENTS, overlap: float = 0.0) -> Manifold:
