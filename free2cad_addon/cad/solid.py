@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from manifold3d import CrossSection, JoinType, Manifold, ManifoldError, Mesh64
 
@@ -13,6 +15,7 @@ BASE = 1  # the label of what was there before the first operation; manifold3d c
 PRECISION = 4e-6  # relative: faces this close are flush, even after a trip through float32
 
 
+@lru_cache(maxsize=256)  # a search or an edit runs the same operations again and again
 def tool(operation: Operation, segments: int = SEGMENTS, overlap: float = 0.0) -> Manifold:
     """The operation's own body.
 

@@ -75,8 +75,10 @@ def _removed(reading: Reading, prisms: Sequence[Prism]) -> np.ndarray:
         return np.zeros((len(prisms), 2, 2))
     planes = np.array([_bounding_planes(prism) for prism in prisms])
     normals = planes[..., :3] @ np.array([prism.axes for prism in prisms])
-    outside = (normals @ reading.places.T - planes[..., 3:]).max(axis=1)
-    lengths = np.column_stack([reading.bare, reading.due - reading.bare])
+    places = np.column_stack([reading.places, -np.ones(len(reading.places))]).astype(np.float32)
+    walls = np.concatenate([normals, planes[..., 3:]], axis=2).transpose(1, 0, 2).astype(np.float32)
+    outside = (walls.reshape(-1, 4) @ places.T).reshape(len(walls), len(prisms), -1).max(axis=0)
+    lengths = np.column_stack([reading.bare, reading.due - reading.bare]).astype(np.float32)
     return np.stack([(outside < PROBE) @ lengths, (outside < -PROBE) @ lengths], axis=1)
 
 
