@@ -1,7 +1,8 @@
 """Cutters are grown so that Blender's solvers leave no skin. This finds the sides that must stay put.
 
 A side that lies on a face of the part, with the material beyond it, would scuff that face if it grew:
-cutting a boss down to its base would leave a hair-thin step in the base.
+cutting a boss down to its base would leave a hair-thin step in the base. A boss is only sunk into its
+base, so one that leans on the part with a side has that side pushed in.
 """
 
 from __future__ import annotations
@@ -21,33 +22,53 @@ from ..sketch.polyline import left_of, unit
 def before_growing(program: Program, overlap: float) -> list[Operation]:
     """The operations, with such sides drawn in by as much as they are about to grow."""
     operations = list(program.operations)
-    if len(operations) < 2 or not any(each.mode == "subtract" for each in operations):
+    if len(operations) < 2:
         return operations
     faces, tolerance = faces_of(program.operations), FLUSH * size_of(program)
-    for index, cut in enumerate(program.operations):
-        if cut.mode == "add" or not cut.enabled or not index:
+    for index, operation in enumerate(program.operations):
+        if not operation.enabled or not index:
             continue
-        seen = Seen(cut, faces, tolerance)
+        seen = Seen(operation, faces, tolerance)
         seen.touching &= faces.owners < index
-        floor = seen.level(-cut.depth)
+        floor = seen.level(-operation.depth)
         on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
-        corners = cut.profile.outer.corners()
+        corners = operation.profile.outer.corners()
         inward = left_of(unit(np.roll(corners, -1, axis=0) - corners))
         flush = {edge for edge, _, _ in seen.ties(None) if edge is not None}
         looks = seen.normals[seen.touching, :2] * faces.outward[seen.touching, None]
         edges = [edge for edge in flush if (looks @ inward[edge] > 0.999).any()]
+        if operation.mode == "add":
+            leaning = [
+                (e, inward[e], inward[e] @ corners[e] - overlap)
+                for e in edges
+                if _is_against(seen, inward[e])
+            ]
+            operations[index] = (
+                intent.stretched(operation, list[intent.Line](leaning), tolerance) if leaning else operation
+            )
+            continue
         if not on_floor and not edges:
             continue
-        solid, body = build(replace(program, operations=program.operations[:index])), tool(cut)
-        if on_floor and cut.depth > 2 * overlap and _backed(solid, body, -overlap * cut.plane.normal):
-            cut = replace(cut, depth=cut.depth - overlap)
+        solid, body = build(replace(program, operations=program.operations[:index])), tool(operation)
+        if (
+            on_floor
+            and operation.depth > 2 * overlap
+            and _backed(solid, body, -overlap * operation.plane.normal)
+        ):
+            operation = replace(operation, depth=operation.depth - overlap)
         lines: list[intent.Line] = [
             (edge, inward[edge], inward[edge] @ corners[edge] + overlap)
             for edge in edges
-            if _backed(solid, body, -overlap * inward[edge] @ cut.plane.axes[:2])
+            if _backed(solid, body, -overlap * inward[edge] @ operation.plane.axes[:2])
         ]
-        operations[index] = intent.stretched(cut, lines, tolerance)
+        operations[index] = intent.stretched(operation, lines, tolerance)
     return operations
+
+
+def _is_against(seen: Seen, inward: np.ndarray) -> bool:
+    """Whether a face that looks into the boss meets it over some of its height, not only at its foot."""
+    looks = seen.normals[:, :2] @ inward * seen.faces.outward > 0.999
+    return bool((seen.touching & looks & (seen.overlap[:, 2] > 10 * seen.tolerance)).any())
 
 
 def _backed(solid: Manifold, cutter: Manifold, step: np.ndarray) -> bool:

@@ -41,9 +41,9 @@ def extent_of(prism: Prism, before: Manifold) -> Extent:
         body = tool(Prism(prism.axes, prism.shape, low, high).body, SEGMENTS)
         return float((body ^ before).volume() / body.volume() * reach)
 
-    if solid_beyond(1e-3) > 1e-6:
+    if solid_beyond(1e-3) > 2e-9:
         return "blind"
-    return "to_next" if solid_beyond(5.0) > 1e-5 else "through_all"
+    return "to_next" if solid_beyond(5.0) > 1e-7 else "through_all"
 
 
 def operation_of(prism: Prism, extent: Extent, name: str, strokes: tuple[int, ...]) -> Extrusion:

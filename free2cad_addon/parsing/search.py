@@ -85,25 +85,15 @@ class Search(Descent):
         return self.best.left_over > SETTLED or (doubted and self.checks < 0.5 * self.budget)
 
     def rivals(self, reading: Reading, index: int, most: int = 5) -> list[Prism]:
-        """Other prisms for the ink of the one at `index`, on the faces that were there before it."""
-        prisms = list(reading.prisms)
-        chooser = Chooser(reading.with_prisms(prisms[:index]), self.pool, self.ranker)
+        """Other prisms for the ink of the one at `index`, on the faces before it, best first."""
+        chooser = Chooser(reading.with_prisms(list(reading.prisms[:index])), self.pool, self.ranker)
         chooser.attend_to(reading.cell_owners == index)
-        candidates = sorted(chooser.candidates(chooser.shortlist()[:3]), key=lambda each: -each.merit)
-        placed = [
-            each.prism
-            for each in candidates
-            if not each.prism.adds or each.prism.lowest > self.scene.ground - 0.02
-        ]
-        readings = [
-            reading.with_prisms([*prisms[:index], prism, *prisms[index + 1 :]])
-            for prism in placed[: 2 * most]
-        ]
-        distinct = [prisms[index]]
-        for rival in sorted(readings, key=lambda each: each.cost):
-            if not any(map(rival.prisms[index].is_like, distinct)):
-                distinct.append(rival.prisms[index])
-        return distinct[1 : most + 1]
+        distinct = [reading.prisms[index]]
+        for rival in sorted(chooser.candidates(chooser.shortlist()[:2]), key=lambda each: -each.merit):
+            standing = not rival.prism.adds or rival.prism.lowest > self.scene.ground - 0.02
+            if standing and len(distinct) <= most and not any(map(rival.prism.is_like, distinct)):
+                distinct.append(rival.prism)
+        return distinct[1:]
 
     def _repair(self, reading: Reading, most: int = 6) -> Iterator[None]:
         """Change the operations most to blame, then take them out; stop at the first that beats the best."""

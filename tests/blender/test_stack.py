@@ -5,6 +5,7 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from scenes import (
     MM3,
     active,
@@ -23,6 +24,8 @@ from scenes import (
 from free2cad_addon.blender import meshes, parts, stack, views
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build
+from free2cad_addon.cad.transforms import transformed
 
 UP, MM = (0, 0, 1), 1e-3
 
@@ -267,3 +270,12 @@ def test_a_newer_format_is_not_touched(part):
     assert stack.operations(part) == before
     with pytest.raises(RuntimeError, match="newer Free2CAD"):
         bpy.ops.free2cad.apply()
+
+
+def test_a_boss_that_leans_on_a_slanted_side_is_joined_to_it():
+    wedge = Outline.through(np.array([[0, 0], [0.061, 0.0], [0, 0.037]]))
+    beside = Outline.through(np.array([[0.061, 0.0], [0.07, 0.05], [0, 0.037]]))
+    program = Program((on(UP, 0, "add", wedge, 0.02), on(UP, 0, "add", beside, 0.013)))
+    turn = np.array(Matrix.Rotation(0.4, 4, "Z"))
+    program = Program(tuple(transformed(each, turn) for each in program.operations))
+    assert solid_of(part_of(program)).surface_area() == pytest.approx(build(program).surface_area(), rel=1e-3)
