@@ -60,6 +60,8 @@ class Search(Descent):
             self._mended.clear()
         yield from self._mend(self.best, LAST_MENDINGS)
         yield from self._simplify()
+        for kept in (self._nodes, self._refined, self._forks):  # a model holds its search, for runners-up
+            kept.clear()
 
     def _boldly(self) -> Iterator[None]:
         """Begin with whichever prism explains most: real parts often have one intricate profile."""

@@ -272,10 +272,11 @@ def test_a_newer_format_is_not_touched(part):
         bpy.ops.free2cad.apply()
 
 
-def test_a_boss_that_leans_on_a_slanted_side_is_joined_to_it():
+@pytest.mark.parametrize("angle", [0.1, 0.4, 0.9, 1.7, 2.3, 4.0])
+def test_a_boss_that_leans_on_a_slanted_side_is_joined_to_it(angle):
     wedge = Outline.through(np.array([[0, 0], [0.061, 0.0], [0, 0.037]]))
-    beside = Outline.through(np.array([[0.061, 0.0], [0.07, 0.05], [0, 0.037]]))
+    beside = Outline.through(np.array([[0.061 * 0.7, 0.037 * 0.3], [0.07, 0.05], [0.061 * 0.2, 0.037 * 0.8]]))
     program = Program((on(UP, 0, "add", wedge, 0.02), on(UP, 0, "add", beside, 0.013)))
-    turn = np.array(Matrix.Rotation(0.4, 4, "Z"))
+    turn = np.array(Matrix.Rotation(angle, 4, "Z"))
     program = Program(tuple(transformed(each, turn) for each in program.operations))
     assert solid_of(part_of(program)).surface_area() == pytest.approx(build(program).surface_area(), rel=1e-3)
