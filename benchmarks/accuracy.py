@@ -28,9 +28,10 @@ from free2cad_addon.parsing.parse import parse
 from free2cad_addon.sketch import windows
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
-from models.drawings import Drawing, Manner, random_drawing, rough_hand
-from models.programs import Style
+from models.drawings import Drawing, Manner, draw_program, random_drawing, rough_hand
+from models.programs import Style, random_view
 
+from .commands import perforated_plate
 from .sameness import same_solid
 
 SEED = 9002
@@ -45,6 +46,7 @@ class Suite:
     perspective: float = 0.0  # the share of drawings
     camera_error: float = 0.0  # degrees
     spare_operations: int = 2
+    plate: bool = False  # a grid of bosses and holes, with enough strokes to be read in windows
     on_part: bool = False  # only the last operation is drawn, on the part that the others make
 
 
@@ -59,6 +61,7 @@ SUITES = {
     "camera-right": Suite(range(1, 4)),
     "camera-off": Suite(range(1, 4), camera_error=10),
     "on-a-part": Suite(range(2, 6), on_part=True),
+    "perforated": Suite(range(30, 40), plate=True),
 }
 ABLATIONS = ("none", "no-networks", "no-search", "no-correction", "no-window")
 
@@ -73,7 +76,11 @@ def cases(name: str, count: int) -> Iterator[tuple[Drawing, Sketch]]:
         hand = rough_hand(rng, 1.1) if suite.rough else Hand(0.7, lopsidedness=1.5)
         perspective = bool(rng.random() < suite.perspective)
         manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
-        drawing = random_drawing(rng, suite.counts[index % len(suite.counts)], manner, suite.style)
+        operations = suite.counts[index % len(suite.counts)]
+        if suite.plate:
+            drawing = draw_program(rng, perforated_plate(operations), random_view(rng), manner)
+        else:
+            drawing = random_drawing(rng, operations, manner, suite.style)
         yield drawing, _misaimed(drawing, suite.camera_error, rng) if suite.camera_error else drawing.sketch
 
 
@@ -159,7 +166,7 @@ def score(name: str, count: int, ablation: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=list(SUITES), help=" ".join(SUITES))
+    parser.add_argument("suites", nargs="*", default=list(SUITES)[:-1], help=" ".join(SUITES))
     parser.add_argument("--cases", type=int, default=100)
     parser.add_argument("--ablations", nargs="+", default=["none"], choices=ABLATIONS)
     arguments = parser.parse_args()

@@ -112,7 +112,7 @@ def _square_on(sketch: Sketch, page: Page) -> Stage:
 
 
 def _shows_a_solid(reading: Reading) -> bool:
-    if not reading.prisms or reading.is_empty:
+    if not reading.prisms or reading.is_empty or not reading.due.any():
         return False
     ink = reading.scene.ink
     missed, bare = (
