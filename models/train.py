@@ -32,7 +32,7 @@ def grouper() -> None:
     network, held_out = Grouper(), train_grouper.batches(train_grouper.examples(0, 0))
     shards = [train_grouper.examples(shard, take) for take in range(3) for shard in range(1, SHARDS)]
     batches = train_grouper.batches([example for shard in shards for example in shard])
-    fit("grouper", network, train_grouper.loss, batches, held_out, 22_000)
+    fit("grouper", network, train_grouper.loss, batches, held_out, 23_000)
     export(network, {"curves": (held_out[0][0][:1], 1)}, weights_path("grouper"))
 
 
