@@ -48,7 +48,7 @@ def working() -> dict[str, Sketch]:
     apart = rectangle(-50, -30, 30, 30), circle(40, 30, 15)
     return {
         "Hidden lines drawn": sketch_of("hammer"),
-        "No hidden lines, any order, overdrawn": of_part(*PROGRAMS["anvil"], manner=ROUGH),
+        "No hidden lines, any order, overdrawn": of_part(*PROGRAMS["bracket"], manner=ROUGH),
         "Oblique, with no camera": of_lines(*front, *behind, ellipse(250, 410, 70, 70), looseness=1.5),
         "A flat outline": of_lines(*outline, ellipse(250, 350, 60, 60), ellipse(550, 350, 60, 60)),
         "Stray marks and construction lines": of_part(

@@ -39,7 +39,7 @@ def extent_of(prism: Prism, before: Manifold) -> Extent:
     def solid_beyond(reach: float) -> float:
         low, high = sorted((end, end + sign * reach))
         body = tool(Prism(prism.axes, prism.shape, low, high).body, SEGMENTS)
-        return float((body ^ before).volume() / body.volume() * reach)
+        return float((body ^ before).volume() / (body.volume() + 1e-18) * reach)
 
     if solid_beyond(1e-3) > 2e-9:
         return "blind"

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from manifold3d import Manifold
 
-from ..cad.solid import bounds, build
+from ..cad.solid import bounds, build, tool
 from ..errors import Free2CADError
 from ..sketch.curves import Curve, corners_by_rule, cut, trace
 from ..sketch.page import Page
@@ -68,6 +68,9 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     if settings.regularise:
         reading = regularised(reading)
         yield None
+    whole = [prism for prism in reading.prisms if tool(prism.body, SEGMENTS).volume() > 1e-9]
+    if len(whole) < len(reading.prisms):  # fitting can shrink a needless profile to nothing
+        reading = reading.with_prisms(whole)
     if part.is_empty():
         reading = reading.grounded()
         if known and known.shows_depth:
