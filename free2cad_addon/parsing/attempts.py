@@ -51,9 +51,9 @@ class Attempt:
     @property
     def cost(self) -> float:
         # A block that is askew in one view and square in another was meant to be square.
-        first = [p for p in self.search.best.prisms[:1] if not p.shape.is_regular]
-        if first and len(first[0].shape.corners) == 3:
-            return self.search.best.cost + self.doubt + ASKEW / 4
+        first = [
+            p for p in self.search.best.prisms[:1] if not p.shape.is_regular and len(p.shape.corners) > 3
+        ]
         askew = any(abs(prism.planes[0]).max(axis=1).min() < 0.9995 for prism in first)
         return self.search.best.cost + self.doubt + ASKEW * askew
 
@@ -62,7 +62,10 @@ def _views(known: Stage | None, ink: Ink, part: Manifold) -> list[tuple[Stage, f
     if known and not part.is_empty():
         return [(known, 0.0)]
     if known and known.shows_depth:
-        return [(replace(known, camera=v.camera), v.doubt) for v in view.corrected(known.camera, ink.curves)]
+        return [
+            (replace(known, camera=v.camera), v.doubt * ink.looseness**2)
+            for v in view.corrected(known.camera, ink.curves)
+        ]
     scale = known.scale if known else UNSCALED
     return [(Stage(np.zeros(3), scale, v.camera), v.doubt) for v in view.estimated(ink.curves, ink.tolerance)]
 

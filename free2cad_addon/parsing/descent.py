@@ -20,6 +20,7 @@ from .refining import refine
 
 SETTLED = 0.035  # a reading with less than this left over needs no more work
 LOOSE = 1.5  # a hand's looseness, above which its lines may never meet
+HALF_SEEN = 2.2  # times the budget, where a drawing shows only the front of each operation
 STRETCH = 1.7  # times the budget, at the most
 GLANCE, QUICK, HARD = 1, 2, 3  # how hard a reading's ways on are looked for
 PLACED = {GLANCE: 1, QUICK: 4, HARD: 12}  # proposals in one look
@@ -73,6 +74,8 @@ class Descent:
         curves = len(scene.ink.curves)
         # A check costs more as the drawing grows, so the largest get fewer.
         self.budget, self.checks = min(80 + 5 * curves, 65_000 // curves), 0
+        if scene.hidden_lines != "all" and scene.context.is_empty() and curves < 60:
+            self.budget = int(self.budget * HALF_SEEN)
         self._advanced_at, self.most_prisms = 0, math.inf
         self.start = self.best = Reading(scene, ())
         self._nodes: dict[object, Node] = {}

@@ -70,7 +70,9 @@ def _is_drawn_round(reading: Reading, index: int) -> bool:
 def mendings(reading: Reading) -> Iterator[Change]:
     """The changes for the longest disagreements come first."""
     if not reading.is_empty and reading.prisms:
-        for _, changes in sorted([*_bare_edges(reading), *_lost_edges(reading)], key=lambda each: -each[0]):
+        for _, changes in sorted(
+            [*_bare_edges(reading), *_lost_edges(reading), *_floors(reading)], key=lambda each: -each[0]
+        ):
             yield from ((index, prism) for index, prism in changes if prism and prism.has_depth)
 
 
@@ -108,17 +110,43 @@ def _against_edge(
 
 def _lost_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
     """Prisms' own edges that lie on unexplained ink: a boolean has merged them into a flush face."""
-    ink, camera = reading.scene.ink, reading.scene.camera
-    wires = Wireframes.of(reading.prisms, camera)
-    segments = camera.project(wires.ends)
-    chords = segments[:, 1] - segments[:, 0]
-    edge, at, counts = subdivide(segments, CELL)
-    inked, cells = ink.under(segments[edge, 0] + at[:, None] * chords[edge], unit(chords)[edge])
-    lost = inked * (reading.explained[cells] < 0.45) * (reading.curves_explained[ink.curve[cells]] < 0.7)
-    lengths = np.bincount(edge, lost) / counts * norms(chords)
+    wires = Wireframes.of(reading.prisms, reading.scene.camera)
+    lengths = _on_unexplained(reading, reading.scene.camera.project(wires.ends))
     for wire in np.argsort(-lengths, kind="stable")[: min(5, int((lengths > SHORTEST).sum()))]:
         index = int(wires.prism[wire])
         yield 1.2 * float(lengths[wire]), _parted(reading.prisms[index], index, wires.ends[wire])
+
+
+def _floors(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
+    """Cuts made shallower, until their floors lie on unexplained ink, as one glimpsed through a hole does."""
+    ink, camera = reading.scene.ink, reading.scene.camera
+    for index, cut in enumerate(reading.prisms):
+        if (
+            cut.adds
+            or not cut.on_front
+            or reading.scene.hidden_lines == "all"
+            or reading.unexplained < SHORTEST
+        ):
+            continue
+        ring, lows = cut.shape.ring, np.arange(cut.low + CELL, cut.high - CELL, CELL / 2)
+        starts, ends = (camera.project(cut.at(each, lows[:, None])) for each in (ring, np.roll(ring, -1)))
+        segments = np.stack([starts, ends], axis=2).reshape(-1, 2, 2)
+        if len(segments):
+            lengths = _on_unexplained(reading, segments).reshape(len(lows), -1).sum(axis=1)
+            if lengths.max() > SHORTEST:
+                yield (
+                    2 * float(lengths.max()),
+                    iter([(index, replace(cut, low=float(lows[lengths.argmax()])))]),
+                )
+
+
+def _on_unexplained(reading: Reading, segments: np.ndarray) -> np.ndarray:
+    """How much of each line on the page lies on unexplained ink."""
+    ink, chords = reading.scene.ink, segments[:, 1] - segments[:, 0]
+    edge, at, counts = subdivide(segments, CELL)
+    inked, cells = ink.under(segments[edge, 0] + at[:, None] * chords[edge], unit(chords)[edge])
+    lost = inked * (reading.explained[cells] < 0.45) * (reading.curves_explained[ink.curve[cells]] < 0.7)
+    return np.bincount(edge, lost) / counts * norms(chords)
 
 
 def _parted(prism: Prism, index: int, ends: np.ndarray) -> Iterator[tuple[int, Prism | None]]:

@@ -112,6 +112,7 @@ def turned_views(reading: Reading) -> Generator[None, None, list[tuple[Reading, 
     else:
         better = pose.reading.misfit < own.misfit + 0.05
     doubt = 0.02 + 0.3 * turn * (len(first.shape.corners) < 5)  # few corners are easily made regular
+    doubt *= own.scene.ink.looseness**2
     return [(pose.reading.grounded(), doubt)] if better and turn < 1.2 * CORRECTION else []
 
 
