@@ -16,7 +16,7 @@ from .descent import LOOSE, SETTLED
 from .features import STRAY
 from .guide import Networks, consult
 from .ink import Ink
-from .posing import free_views, turned_views
+from .posing import free_views, tilted, turned_views
 from .prism import Prism
 from .proposals import Proposals
 from .reading import HiddenLines, Scene
@@ -25,6 +25,7 @@ from .spans import Spans
 from .stage import UNSCALED, Stage
 
 ASKEW = 0.15
+TILTED = 0.05  # the doubt of a view that was guessed higher or lower than the known one
 TRIAL = 3  # operations by which estimated views are compared
 
 
@@ -120,6 +121,13 @@ def best_attempt(
         fitted = turned_views(readings[0]) if known and known.shows_depth else free_views(readings)
         for reading, doubt in (yield from fitted):
             yield from try_view(replace(stage, camera=reading.scene.camera), doubt, reading.prisms)
+    if part.is_empty() and known and known.shows_depth:
+        for camera in tilted(min(tried, key=lambda each: each[0].cost)[0].search.best):
+            yield from try_view(replace(stage, camera=camera), TILTED * ink.looseness**2)
+            found = tried[-1][0].search.best
+            # Only a clean reading of a plain body outweighs a camera: a skewed one fits any view.
+            if found.left_over > 2 * SETTLED or not found.prisms or not found.prisms[0].shape.is_plain:
+                tried.pop()
     best, guesses = min(tried, key=lambda each: each[0].cost)
     yield from best.search.go_on()
     if part.is_empty() and is_cluttered(best.search.best, known is not None):

@@ -119,7 +119,7 @@ def _lost_edges(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, P
 
 def _floors(reading: Reading) -> Iterator[tuple[float, Iterator[tuple[int, Prism | None]]]]:
     """Cuts made shallower, until their floors lie on unexplained ink, as one glimpsed through a hole does."""
-    ink, camera = reading.scene.ink, reading.scene.camera
+    camera = reading.scene.camera
     for index, cut in enumerate(reading.prisms):
         if (
             cut.adds

@@ -15,7 +15,7 @@ from .prism import PARALLEL, Shape
 from .reading import Reading
 from .refining import DAMPING, Unknowns, freedoms, ink_rows, ties
 from .shapes import Tidier
-from .stage import LOWEST_VIEW
+from .stage import ALONG_AXIS, LOWEST_VIEW
 from .view import CORRECTION, rotations
 
 WIDER = 2.0  # times the tolerance, while a first guess is still far from its ink
@@ -112,7 +112,7 @@ def turned_views(reading: Reading) -> Generator[None, None, list[tuple[Reading, 
     else:
         better = pose.reading.misfit < own.misfit + 0.05
     doubt = 0.02 + 0.3 * turn * (len(first.shape.corners) < 5)  # few corners are easily made regular
-    doubt *= own.scene.ink.looseness**2
+    doubt *= own.scene.ink.looseness**2 / min(2, len(reading.prisms))  # features bear a view out
     return [(pose.reading.grounded(), doubt)] if better and turn < 1.2 * CORRECTION else []
 
 
@@ -133,6 +133,15 @@ def _made_plain(body: Reading) -> Reading:
         camera = cameras[best]
     shape = Tidier.on(prism.axes, camera, scene.ink.tolerance, True).regular(prism.shape, 4.0)
     return Reading(replace(scene, camera=camera), (replace(prism, shape=shape),))
+
+
+def tilted(reading: Reading) -> list[Camera]:
+    """A higher and a lower view, for a small drawing that reads badly. Upright lines fit any height."""
+    odd = sum(not prism.shape.is_plain for prism in reading.prisms)
+    if len(reading.scene.ink.curves) > 36 or (odd < 2 and reading.left_over < 0.4):
+        return []
+    cameras = [_orbited(reading.scene.camera, np.radians([tilt, 0])) for tilt in (-8, 8)]
+    return [camera for camera in cameras if LOWEST_VIEW < camera.back[2] < ALONG_AXIS]
 
 
 def free_views(readings: Sequence[Reading]) -> Generator[None, None, list[tuple[Reading, float]]]:
