@@ -29,7 +29,7 @@ from free2cad_addon.formats.program_json import program_from_dict, program_to_di
 from free2cad_addon.sketch.polyline import unit
 from models.programs import random_program
 
-TRUE_SEGMENTS = 720  # near enough to true circles
+TRUE_SEGMENTS = 360  # near enough to true circles
 LIMIT = 0.01
 
 

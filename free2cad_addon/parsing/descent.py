@@ -73,7 +73,7 @@ class Descent:
         self.scene, self.pool, self.ranker = scene, pool, ranker
         curves = len(scene.ink.curves)
         # A check costs more as the drawing grows, so the largest get fewer.
-        self.budget, self.checks = min(80 + 5 * curves, 65_000 // curves), 0
+        self.budget, self.checks = min(80 + 5 * curves, 50_000 // curves), 0
         if scene.hidden_lines != "all" and scene.context.is_empty() and curves < 60:
             self.budget = int(self.budget * HALF_SEEN)
         self._advanced_at, self.most_prisms = 0, math.inf
@@ -105,7 +105,7 @@ class Descent:
     def _allowed(self) -> float:
         """The more that is wrong, the longer the search goes on, in all and since it last got anywhere."""
         left = self.best.left_over
-        patience = self._advanced_at + self.budget * min(0.3 + left, 1.0)
+        patience = self._advanced_at + self.budget * min(0.22 + 0.8 * left, 1.0)
         return min(patience, self.budget * min(0.6 + 3 * left, STRETCH))
 
     def _keep(self, reading: Reading) -> None:
