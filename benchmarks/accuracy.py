@@ -22,16 +22,15 @@ from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
-from free2cad_addon.parsing import descent, search
+from free2cad_addon.parsing import descent, search, windows
 from free2cad_addon.parsing.model import Model
 from free2cad_addon.parsing.parse import parse
-from free2cad_addon.sketch import windows
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
 from models.drawings import Drawing, Manner, draw_program, random_drawing, rough_hand
 from models.programs import Style, random_view
 
-from .commands import perforated_plate
+from .plates import crowded_plate
 from .sameness import same_solid
 
 SEED = 9002
@@ -46,7 +45,7 @@ class Suite:
     perspective: float = 0.0  # the share of drawings
     camera_error: float = 0.0  # degrees
     spare_operations: int = 2
-    plate: bool = False  # a grid of bosses and holes, with enough strokes to be read in windows
+    plate: bool = False  # a grid of bosses and holes, which is read in windows
     on_part: bool = False  # only the last operation is drawn, on the part that the others make
 
 
@@ -61,7 +60,8 @@ SUITES = {
     "camera-right": Suite(range(1, 4)),
     "camera-off": Suite(range(1, 4), camera_error=10),
     "on-a-part": Suite(range(2, 6), on_part=True),
-    "perforated": Suite(range(30, 40), plate=True),
+    "crowded": Suite(range(15, 40), perspective=0.5, plate=True),
+    "crowded-visible": Suite(range(15, 40), hidden_lines=False, perspective=0.5, plate=True),
 }
 ABLATIONS = ("none", "no-networks", "no-search", "no-correction", "no-window")
 
@@ -78,7 +78,7 @@ def cases(name: str, count: int) -> Iterator[tuple[Drawing, Sketch]]:
         manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
         operations = suite.counts[index % len(suite.counts)]
         if suite.plate:
-            drawing = draw_program(rng, perforated_plate(operations), random_view(rng), manner)
+            drawing = draw_program(rng, crowded_plate(rng, operations), random_view(rng), manner)
         else:
             drawing = random_drawing(rng, operations, manner, suite.style)
         yield drawing, _misaimed(drawing, suite.camera_error, rng) if suite.camera_error else drawing.sketch
@@ -110,7 +110,7 @@ def ablated(ablation: str) -> AbstractContextManager[object]:
     changes: dict[str, AbstractContextManager[object]] = {
         "no-search": patch.object(search.Search, "improve", lambda _: iter(())),
         "no-correction": _without_refining(),
-        "no-window": patch.object(windows, "AT_ONCE", 10**6),
+        "no-window": patch.object(windows, "body_among_features", lambda _: None),
     }
     return changes.get(ablation, nullcontext())
 
@@ -166,7 +166,7 @@ def score(name: str, count: int, ablation: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=list(SUITES)[:-1], help=" ".join(SUITES))
+    parser.add_argument("suites", nargs="*", default=list(SUITES)[:-2], help=" ".join(SUITES))
     parser.add_argument("--cases", type=int, default=100)
     parser.add_argument("--ablations", nargs="+", default=["none"], choices=ABLATIONS)
     arguments = parser.parse_args()

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import math
 import os
 import subprocess
 import sys
@@ -21,9 +20,9 @@ from pathlib import Path
 import numpy as np
 
 import free2cad_addon as f2c
-from free2cad_addon.cad.profile import Circle, Profile, Rectangle
-from free2cad_addon.cad.program import Extrusion, Plane, Program
 from models.drawings import Manner, draw_program
+
+from .plates import perforated_plate
 
 ENDINGS = ("stl", "obj", "3mf", "step", "py", "scad", "dxf", "json", "png", "blend")
 # What to run, and on which of the sizes.
@@ -39,18 +38,6 @@ READ = "import sys, free2cad_addon as f2c; f2c.read_sketch(sys.argv[1])"
 METER = """import os, subprocess, sys
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, os.waitstatus_to_exitcode(status))"""
-
-
-def perforated_plate(count: int) -> Program:
-    """A plate with a grid of bosses and holes: about eight strokes to an operation."""
-    across, top = math.ceil(math.sqrt(count - 1)), Plane(origin=(0.0, 0.0, 0.008))
-    operations = [Extrusion("add", Plane(), Profile(Rectangle((0, 0), 0.03 * across, 0.03 * across)), 0.008)]
-    for index in range(count - 1):
-        x, y = (0.03 * (place - (across - 1) / 2) for place in divmod(index, across))
-        boss = Extrusion("add", top, Profile(Rectangle((x, y), 0.014, 0.011)), 0.013)
-        hole = Extrusion("subtract", top, Profile(Circle((x, y), 0.007)), 0.008, "through_all")
-        operations.append(hole if index % 2 else boss)
-    return Program(tuple(operations))
 
 
 def write_inputs() -> dict[int, str]:

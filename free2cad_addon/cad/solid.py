@@ -11,7 +11,8 @@ from ..errors import Free2CADError
 from .profile import SEGMENTS, flatten
 from .program import Mesh, Operation, Program
 
-BASE = 1  # the label of what was there before the first operation; manifold3d can lose a label of 0
+# The label of what was there before the first operation. Unreserved ones clash with manifold3d's own.
+BASE = Manifold.reserve_ids(100_000)
 PRECISION = 4e-6  # relative: faces this close are flush, even after a trip through float32
 
 

@@ -19,7 +19,7 @@ from .ink import Ink
 from .posing import free_views, tilted, turned_views
 from .prism import Prism
 from .proposals import Proposals
-from .reading import HiddenLines, Scene
+from .reading import HiddenLines, Reading, Scene
 from .search import Search
 from .spans import Spans
 from .stage import UNSCALED, Stage
@@ -35,6 +35,7 @@ class Settings:
     regularise: bool = True
     context: Program = field(default_factory=Program)
     together: Sequence[Sequence[int]] = ()
+    glance: HiddenLines | None = None  # asks for one brief pass, with this guess at the hidden lines
 
     @property
     def has_context(self) -> bool:
@@ -71,17 +72,29 @@ def _views(known: Stage | None, ink: Ink, part: Manifold) -> list[tuple[Stage, f
     return [(Stage(np.zeros(3), scale, v.camera), v.doubt) for v in view.estimated(ink.curves, ink.tolerance)]
 
 
-def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Settings) -> Iterator[Attempt]:
-    """Searches that share their proposals, one for each guess at the hidden lines, the likeliest first."""
-    networks = settings.networks
-    guide = consult(ink.curves, stage.camera, networks.grouper) if networks else None
+def _pool(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Settings) -> Proposals:
+    guide = consult(ink.curves, stage.camera, settings.networks.grouper) if settings.networks else None
     if guide and not part.is_empty():  # it has taken the largest feature for the first body
         guide = replace(guide, first=0 * guide.first, adds=np.full(len(guide.adds), 0.5))
+        guide = replace(guide, axes=guide.axes.clip(0.21)) if len(ink.curves) < 4 else guide
     if guide:
         ink = ink.trusting(1 - 0.8 * guide.roles[:, STRAY])
     strokes = np.array([curve.stroke for curve in ink.curves])
     together = tuple(np.isin(strokes, list(group)) for group in settings.together)
-    pool = Proposals(ink, spans, stage.camera, guide, settings.regularise, together)
+    return Proposals(ink, spans, stage.camera, guide, settings.regularise, together)
+
+
+def _search(scene: Scene, pool: Proposals, settings: Settings) -> Search:
+    search = Search(scene, pool, settings.networks.ranker if settings.networks else None)
+    if settings.glance:
+        search.be_brief()
+    return search
+
+
+def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Settings) -> Iterator[Attempt]:
+    """Searches that share their proposals, one for each guess at the hidden lines, the likeliest first."""
+    pool = _pool(stage, ink, spans, part, settings)
+    guide = pool.guide
     drawn = guide.hidden_lines if guide else 0.9 if spans.crossings() > 0.04 * len(ink.curves) else 0.3
     if not part.is_empty():  # a few strokes on a part say little of it
         drawn = min(max(drawn, 0.2), 0.8)
@@ -90,11 +103,14 @@ def searches(stage: Stage, ink: Ink, spans: Spans, part: Manifold, settings: Set
         ("none", 1 - drawn),
         ("some", 0.3 * (1 - drawn)),
     ]
+    guesses = [(settings.glance, 1.0)] if settings.glance else guesses
     for hidden_lines, chance in sorted(guesses, key=lambda guess: -guess[1]):
         if chance > 0.03:
-            scene = Scene(ink, stage.camera, hidden_lines, stage.take(part).as_original(BASE), together)
+            scene = Scene(
+                pool.ink, stage.camera, hidden_lines, stage.take(part).as_original(BASE), pool.together
+            )
             doubt = 0.1 * (hidden_lines == "some") - 0.05 * np.log(chance)
-            yield Attempt(Search(scene, pool, networks.ranker if networks else None), stage, doubt)
+            yield Attempt(_search(scene, pool, settings), stage, doubt)
 
 
 def best_attempt(
@@ -104,7 +120,7 @@ def best_attempt(
     the other guesses at hidden lines."""
     tried: list[tuple[Attempt, Iterator[Attempt]]] = []
 
-    def try_view(stage: Stage, doubt: float, prisms: Sequence[Prism] = ()) -> Iterator[None]:
+    def try_view(stage: Stage, doubt: float, prisms: Sequence[Prism] = ()) -> Generator[None, None, Reading]:
         guesses = (replace(a, doubt=a.doubt + doubt) for a in searches(stage, ink, spans, part, settings))
         yield
         attempt = next(guesses)
@@ -113,30 +129,34 @@ def best_attempt(
             attempt.search.most_prisms = TRIAL
         yield from attempt.search.begin(prisms)
         tried.append((attempt, guesses))
+        tried.sort(key=lambda each: each[0].cost)
+        return attempt.search.best
+
+    def readings() -> list[Reading]:
+        return [attempt.search.best for attempt, _ in tried]
 
     for stage, doubt in _views(known, ink, part):
         yield from try_view(stage, doubt)
     if part.is_empty():
-        readings = [attempt.search.best for attempt, _ in sorted(tried, key=lambda each: each[0].cost)]
-        fitted = turned_views(readings[0]) if known and known.shows_depth else free_views(readings)
-        for reading, doubt in (yield from fitted):
+        correcting = known is not None and known.shows_depth
+        for reading, doubt in (
+            yield from turned_views(readings()[0]) if correcting else free_views(readings())
+        ):
             yield from try_view(replace(stage, camera=reading.scene.camera), doubt, reading.prisms)
-    if part.is_empty() and known and known.shows_depth:
-        for camera in tilted(min(tried, key=lambda each: each[0].cost)[0].search.best):
-            yield from try_view(replace(stage, camera=camera), TILTED * ink.looseness**2)
-            found = tried[-1][0].search.best
+        for camera in tilted(readings()[0]) if correcting else ():
+            found = yield from try_view(replace(stage, camera=camera), TILTED * ink.looseness**2)
             # Only a clean reading of a plain body outweighs a camera: a skewed one fits any view.
             if found.left_over > 2 * SETTLED or not found.prisms or not found.prisms[0].shape.is_plain:
-                tried.pop()
-    best, guesses = min(tried, key=lambda each: each[0].cost)
+                del tried[readings().index(found)]
+    best, guesses = tried[0]
     yield from best.search.go_on()
     if part.is_empty() and is_cluttered(best.search.best, known is not None):
-        body = yield from through_clutter([attempt.search.best for attempt, _ in tried])
-        best = next(searches(replace(stage, camera=body.scene.camera), ink, spans, part, settings))
-        search = Search(body.scene, best.search.pool, best.search.ranker)
+        body = yield from through_clutter(readings())
+        stage = replace(stage, camera=body.scene.camera)
+        search = _search(body.scene, _pool(stage, ink, spans, part, settings), settings)
         search.budget //= 6
         yield from search.begin(body.prisms)
-        return replace(best, search=search)
+        return Attempt(search, stage, 0.0)
     for attempt in guesses:
         if best.search.best.left_over > 4 * SETTLED:
             yield from attempt.search.begin(best.search.best.prisms[: ink.looseness > LOOSE])

@@ -13,6 +13,7 @@ from .ink import Ink
 from .placing import grounded
 from .prism import Prism, Shape
 from .shapes import finished, rectangle_between
+from .view import facing_axes
 
 THINNEST = 0.03
 ROOFS = (  # a steep gable, a low one and a tent, in a square from -1 to 1
@@ -47,8 +48,8 @@ def blocks(ink: Ink, camera: Camera) -> Iterator[Prism]:
 
 def carved(box: Prism, camera: Camera) -> Iterator[Prism]:
     """Bodies that lie along a level axis inside a box."""
-    for axis in np.diag(np.sign(camera.toward_viewer(np.zeros(3)) + 1e-9))[:2]:
-        yield from _lying(box.box_along(axis + 0.0))
+    for axis in facing_axes(camera)[:2]:
+        yield from _lying(box.box_along(axis))
 
 
 def _lying(box: Prism) -> Iterator[Prism]:

@@ -260,7 +260,7 @@ def _among_rivals(placings: list[Placing], expected: Forecast) -> np.ndarray:
 
 def _is_drawn_through(placing: Placing) -> bool:
     prism = placing.prism
-    exact = placing.flush_end and placing.snapped_by < min(0.8, 0.25 + 4 * (prism.high - prism.low))
+    exact = placing.flush_end and placing.snapped_by < 0.8
     as_drawn = placing.support == 1 and not placing.deepened and not placing.pushed
     return exact and as_drawn and prism.on_front and not prism.adds
 

@@ -83,6 +83,11 @@ class Descent:
         self._forks: list[tuple[float, int, Node]] = []
         self._order = count()
         self._barren: set[frozenset[int]] = set()
+        self.efforts = [GLANCE, QUICK, HARD] if ranker else [QUICK, HARD]
+
+    def be_brief(self) -> None:
+        """One greedy pass with no hard looks, for strokes that can be tried again."""
+        self.budget, self.efforts = 30, self.efforts[:-1]
 
     def begin(self, prisms: Sequence[Prism] = ()) -> Iterator[None]:
         """The greedy pass, after any `prisms` given. A loose drawing's lines may never meet, so it also
@@ -139,7 +144,7 @@ class Descent:
                 self._nodes[reading.key] = Node(reading, Chooser(reading, self.pool, self.ranker))
             node, step = self._nodes[reading.key], None
             waiting = frozenset(np.flatnonzero(reading.curves_explained < 0.6).tolist())
-            efforts = [GLANCE, QUICK, HARD] if self.ranker else [QUICK, HARD]
+            efforts = self.efforts
             # Ink that a hard look made nothing of is seldom explained by a worse reading.
             if (
                 reading.cost > self.best.cost - 0.02

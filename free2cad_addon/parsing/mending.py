@@ -12,9 +12,10 @@ import numpy as np
 from ..cad.solid import bounds
 from ..sketch.polyline import norms, subdivide, unit
 from .ink import CELL
-from .prism import PARALLEL, Prism, Shape, as_points, inner
+from .prism import PARALLEL, Prism, Shape, inner
 from .reading import Reading
 from .shapes import Side, Tidier, circle_through, finished, meeting, rounded_rectangle, sides_of
+from .view import facing_axes
 from .wireframes import Wireframes
 
 STEP = 0.007  # enough to part two faces that were taken for flush
@@ -50,10 +51,10 @@ def plainer(reading: Reading, regularise: bool) -> Iterator[Change]:
 def _rounded(prism: Prism, reading: Reading) -> Iterator[Prism]:
     """Slots and round-cornered blocks that fill the prism's box. A box may be rounded along any axis."""
     square = prism.shape.is_rectangle and abs(prism.planes[0]).max(axis=1).min() > PARALLEL
-    axes = np.diag(np.sign(reading.scene.camera.toward_viewer(np.zeros(3)) + 1e-9)) + 0.0
+    axes = facing_axes(reading.scene.camera)
     turned = [prism.box_along(axis) for axis in axes if square and prism.adds and axis @ prism.axes[2] < 0.5]
     for each in (prism, *turned):
-        low, high = (complex(*extreme(as_points(each.shape.ring), axis=0)) for extreme in (np.min, np.max))
+        low, high = each.shape.extremes
         half = (high - low) / 2
         for share in (0.25, 0.55, 1.0):
             if shape := rounded_rectangle(low + half, half, share * min(half.real, half.imag)):

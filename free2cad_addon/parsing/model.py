@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..cad.program import Operation, Program
 from ..cad.solid import build, to_mesh
 from ..sketch.camera import Camera
+from .reading import HiddenLines
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Model:
     unexplained: tuple[int, ...] = ()  # strokes that no operation explains
     doubtful: tuple[int, ...] = ()  # operations that the user should check
     sure: bool = True
+    fits: bool = True  # the solid's edges and the strokes agree, though other solids may too
+    hidden_lines: HiddenLines = "none"  # how many of them the drawing was taken to show
     provider: str = ""  # the ONNX Runtime provider that really ran; empty without networks
     warnings: tuple[str, ...] = ()
     # Runners-up for the operation at an index, best first. Each can take its place in the program.
@@ -29,6 +32,26 @@ class Model:
     @property
     def operations(self) -> tuple[Operation, ...]:
         return self.program.operations
+
+    def with_operations(self, operations: Iterable[Operation]) -> Model:
+        return replace(self, program=replace(self.program, operations=tuple(operations)))
+
+    def joined(self, later: Model, known: int = 0) -> Model:
+        """With the operations read from other strokes. The first `known` of those were their context."""
+        shift = len(self.operations) - known
+
+        def other_readings(index: int) -> list[Operation]:
+            return (
+                self.other_readings(index) if index < shift + known else later.other_readings(index - shift)
+            )
+
+        return replace(
+            self.with_operations(self.operations + later.operations[known:]),
+            unexplained=tuple(sorted(set(self.unexplained) & set(later.unexplained))),
+            doubtful=self.doubtful + tuple(shift + index for index in later.doubtful),
+            sure=self.sure and later.sure,
+            other_readings=other_readings,
+        )
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:
         """Vertices, (n, 3) in metres, and triangles, (m, 3)."""

@@ -9,18 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ..cad.program import Operation, Program
+from ..cad.program import Program
 from ..errors import Free2CADError
 from ..runtime import Device, RuntimeMissingError
 from ..sketch.clusters import clusters
 from ..sketch.page import Page
 from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
-from ..sketch.windows import windows
 from .attempts import Settings
 from .guide import Networks
 from .model import Model
-from .pipeline import read_object
+from .windows import read_whole
 
 SMALLEST_OBJECT = 0.1  # of the largest; anything smaller, lying apart, is a stray mark
 
@@ -59,24 +58,15 @@ def search(
     whole: Model | None = None
     refusal = None
     for members in _objects(sketch, settings):
-        body: Model | None = None
-        for strokes in [members] if together else windows(sketch.strokes, members):
-            # The first view serves all that follow, so that they stand on one ground.
-            known = body or whole
-            alone = Sketch(_only(sketch, set(strokes)), sketch.size, known.camera if known else sketch.camera)
-            model = None
-            try:
-                for model in read_object(
-                    alone, replace(settings, context=body.program) if body else settings
-                ):
-                    yield _beside(whole, _upon(body, model))
-            except Free2CADError as error:
-                refusal = refusal or error
-                if body is None:
-                    break
-            else:
-                body = _upon(body, model)
-        whole = _beside(whole, body)
+        # The first view serves all that follow, so that they stand on one ground.
+        seen, model = replace(sketch, camera=whole.camera) if whole else sketch, None
+        try:
+            for model in read_whole(seen.only(members), settings):
+                yield whole.joined(model) if whole and model else model or whole
+        except Free2CADError as error:
+            refusal = refusal or error
+        else:
+            whole = whole.joined(model) if whole and model else model
     if whole is None:
         assert refusal is not None
         raise refusal
@@ -95,35 +85,3 @@ def _objects(sketch: Sketch, settings: Settings) -> list[list[int]]:
         return [sorted(index for each in found for index in each)]
     sizes = [diagonal(np.concatenate([sketch.strokes[index] for index in each])) for each in found]
     return [each for each, size in zip(found, sizes, strict=True) if size >= SMALLEST_OBJECT * sizes[0]]
-
-
-def _only(sketch: Sketch, strokes: set[int]) -> tuple[np.ndarray, ...]:
-    """The other strokes are left empty, so that these keep their numbers."""
-    return tuple(stroke if index in strokes else stroke[:0] for index, stroke in enumerate(sketch.strokes))
-
-
-def _upon(first: Model | None, second: Model | None) -> Model | None:
-    """Two models as one, where the second had the first for its context."""
-    return _joined(first, second, second.program, 0) if first and second else first or second
-
-
-def _beside(first: Model | None, second: Model | None) -> Model | None:
-    """The models of two separate objects as one."""
-    if first is None or second is None:
-        return first or second
-    return _joined(first, second, Program(first.operations + second.operations), len(first.operations))
-
-
-def _joined(first: Model, second: Model, program: Program, shift: int) -> Model:
-    def other_readings(index: int) -> list[Operation]:
-        own = index < len(first.operations)
-        return first.other_readings(index) if own else second.other_readings(index - shift)
-
-    return replace(
-        first,
-        program=program,
-        unexplained=tuple(sorted(set(first.unexplained) & set(second.unexplained))),
-        doubtful=first.doubtful + tuple(shift + index for index in second.doubtful),
-        sure=first.sure and second.sure,
-        other_readings=other_readings,
-    )

@@ -30,6 +30,7 @@ from .stage import UNSCALED, Stage
 MOST_CURVES = 400  # in one object; the shortest beyond that go unexplained
 MOST_INK = 150  # diagonals of it
 FREE_VIEW = 1.4  # times the tolerance: with no view to draw in, people keep to none exactly
+MOST_MARGIN = 5  # times its own size: the page of a small feature on a large part
 SCRIBBLE = 16  # curves in one stroke
 NO_SOLID = (
     "These strokes do not show a solid. Draw a part's edges in a three-quarter view, or closed outlines "
@@ -63,6 +64,9 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
             yield reporter.solid(told, None, lambda _: [])
         yield None
     reading = search.best
+    if settings.glance and not reading.prisms and not reading.unexplained:  # the part has these edges already
+        yield reporter.solid(reading, None, lambda _: [])
+        return
     if not _shows_a_solid(reading):
         raise Free2CADError(NO_SOLID)
     if settings.regularise:
@@ -84,7 +88,7 @@ def _page(sketch: Sketch, part: Manifold) -> Page:
     if part.is_empty() or sketch.camera is None:
         return page
     across = diagonal(bounds(part)) / Stage.on_part(page.camera(sketch.camera), part).scale
-    return replace(page, size=page.size * float(np.clip(0.7 * across, 1, 3)))
+    return replace(page, size=page.size * float(np.clip(0.7 * across, 1, MOST_MARGIN)))
 
 
 def curves_of(sketch: Sketch, page: Page, networks: Networks | None) -> list[Curve]:

@@ -18,10 +18,8 @@ from .sweep import EDGE_ON
 
 PROBE = 0.004  # how far off a face the solid is asked whether it is there
 PROBES = 12
-LEAST_SUPPORT, BEHIND_SUPPORT = (
-    0.1,
-    0.55,
-)  # of its base that a cut, and any feature on a hidden face, has on it
+LEAST_SUPPORT = 0.1  # the share of a cut's base that lies on its face
+BEHIND_SUPPORT = 0.55  # and of any feature's, on a hidden face
 
 
 @dataclass(frozen=True)

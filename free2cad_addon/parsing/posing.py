@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..sketch.camera import Camera
-from ..sketch.polyline import dot, left_of, norms, unit
+from ..sketch.polyline import dot, left_of, norms
 from .blocking import blocks
 from .ink import Ink
 from .prism import PARALLEL, Shape
@@ -16,7 +16,7 @@ from .reading import Reading
 from .refining import DAMPING, Unknowns, freedoms, ink_rows, ties
 from .shapes import Tidier
 from .stage import ALONG_AXIS, LOWEST_VIEW
-from .view import CORRECTION, rotations
+from .view import CORRECTION, orbited
 
 WIDER = 2.0  # times the tolerance, while a first guess is still far from its ink
 LEAST_PERSPECTIVE, MOST_PERSPECTIVE = 0.04, 0.6  # one over the eye's distance
@@ -30,12 +30,6 @@ class Freedom:
     stiffness: np.ndarray
 
 
-def _orbited(camera: Camera, angles: np.ndarray) -> Camera:
-    up, turn = np.array([0.0, 0.0, 1.0]), np.eye(4)
-    turn[:3, :3] = rotations(unit(np.cross(up, camera.back)), angles[:1])[0] @ rotations(up, angles[1:])[0]
-    return Camera(camera.matrix @ turn)
-
-
 def _sheared(camera: Camera, steps: np.ndarray) -> Camera:
     """Each axis runs any way on the page, and may taper away from the viewer."""
     matrix, facing = camera.matrix / camera.matrix[2, 3], np.sign(camera.toward_viewer(np.zeros(3)))
@@ -45,7 +39,7 @@ def _sheared(camera: Camera, steps: np.ndarray) -> Camera:
     return Camera(matrix)
 
 
-ORBIT = Freedom(_orbited, np.full(2, 0.0005))
+ORBIT = Freedom(orbited, np.full(2, 0.0005))
 ANY_VIEW = Freedom(_sheared, np.array([0.012] * 6 + [0.002] * 3))
 PROBE = 0.05  # of each freedom, to measure what it does
 
@@ -122,7 +116,7 @@ def _made_plain(body: Reading) -> Reading:
     camera, count = scene.camera, len(prism.shape.corners)
     if prism.axes[2, 2] > PARALLEL and count != 4:
         foot = camera.project(prism.at(prism.shape.corners, prism.low))
-        cameras = [_orbited(camera, np.array([tilt, 0])) for tilt in np.linspace(-CORRECTION, CORRECTION, 15)]
+        cameras = [orbited(camera, np.array([tilt, 0])) for tilt in np.linspace(-CORRECTION, CORRECTION, 15)]
         cameras = [each for each in cameras if each.back[2] > LOWEST_VIEW] or [camera]
         rings = [each.unproject(foot, prism.axes, prism.low) @ (1, 1j) for each in cameras]
         waves = abs(np.fft.fft(rings))  # a regular polygon has no backward one
@@ -140,7 +134,7 @@ def tilted(reading: Reading) -> list[Camera]:
     odd = sum(not prism.shape.is_plain for prism in reading.prisms)
     if len(reading.scene.ink.curves) > 36 or (odd < 2 and reading.left_over < 0.4):
         return []
-    cameras = [_orbited(reading.scene.camera, np.radians([tilt, 0])) for tilt in (-8, 8)]
+    cameras = [orbited(reading.scene.camera, np.radians([tilt, 0])) for tilt in (-8, 8)]
     return [camera for camera in cameras if LOWEST_VIEW < camera.back[2] < ALONG_AXIS]
 
 

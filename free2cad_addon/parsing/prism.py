@@ -103,6 +103,12 @@ class Shape:
         """The corners, with arcs cut into facets."""
         return flatten(self.outline, SEGMENTS) @ (1, 1j) if any(self.bulges) else np.array(self.corners)
 
+    @property
+    def extremes(self) -> tuple[complex, complex]:
+        """The lowest and highest corner of its bounding box."""
+        points = as_points(self.ring)
+        return complex(*points.min(axis=0)), complex(*points.max(axis=0))
+
     def moved(self, scale: float, shift: complex) -> Shape:
         return Shape(tuple(corner * scale + shift for corner in self.corners), self.bulges)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -30,10 +30,10 @@ class Proposals:
         camera: Camera,
         guide: Guide | None,
         regularise: bool,
-        together: Sequence[np.ndarray] = (),
+        together: tuple[np.ndarray, ...],
     ) -> None:
         self.ink, self.camera, self.guide, self.regularise = ink, camera, guide, regularise
-        self.spans = spans
+        self.spans, self.together = spans, together
         self.sweeps: list[Sweep] = []
         self.prisms: list[Prism] = []
         self._unmeasured: list[Prism] = []

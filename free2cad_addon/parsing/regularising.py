@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from ..cad.profile import Circle
+from ..cad.program import Operation
 from .prism import PARALLEL, Prism, inner
 from .reading import DOUBLED_COST, Reading
 from .refining import DAMPING, Unknowns, face_row, flat_faces, freedoms, ink_equations, ties
 
 Wish = tuple[np.ndarray, float]  # the moves, times this row, should come to this much
 PRICE = 0.035  # the most that one wish may add to the squared misfit, in squared tolerances times ink
+LIKE_RADII = 0.07  # as a share, either way
 SLIT = 0.0005  # how far a corner breaks through a wall
 
 
@@ -42,6 +46,30 @@ def regularised(reading: Reading) -> Reading:
     tidy = reading.with_prisms(prisms)
     slits = DOUBLED_COST * max(0.0, tidy.doubled - reading.doubled)  # each has two edges on one stroke
     return tidy if tidy.cost < reading.cost + 0.02 + 0.01 * len(prisms) + slits else reading
+
+
+def with_equal_circles(operations: tuple[Operation, ...], known: int) -> tuple[Operation, ...]:
+    """Round features that were read apart, given one radius where they nearly share one.
+
+    The first `known` operations stay as they are.
+    """
+    evened = list(operations)
+    waiting = {
+        index: operation.profile.outer
+        for index, operation in enumerate(operations[known:], known)
+        if isinstance(operation.profile.outer, Circle)
+    }
+    while waiting:
+        indices, radii = np.array(list(waiting)), np.array([circle.radius for circle in waiting.values()])
+        modes = np.array([operations[index].mode for index in indices])
+        alike = (abs(np.log(radii[:, None] / radii)) < LIKE_RADII) & (modes[:, None] == modes)
+        most = alike[alike.sum(axis=1).argmax()]
+        for index in indices[most].tolist():
+            circle = replace(waiting.pop(index), radius=float(np.median(radii[most])))
+            evened[index] = replace(
+                operations[index], profile=replace(operations[index].profile, outer=circle)
+            )
+    return tuple(evened)
 
 
 def _flush_faces(unknowns: Unknowns, reach: float) -> Iterator[Wish]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..sketch.polyline import diagonal
 from .placing import Placer
-from .prism import TOUCHING, Prism, Shape, as_points
+from .prism import TOUCHING, Prism, Shape
 from .proposals import measure
 from .reading import Reading
 from .shapes import Tidier, rectangle_between, sides_of
@@ -88,13 +88,12 @@ def _stocks(body: Prism, reading: Reading, regularise: bool) -> list[Prism]:
     lines = sorted((s for s in sides_of(shape) if s.middle is None), key=lambda s: -abs(s.end - s.start))[:5]
     shapes = [
         tidier.regular(each, 2.2)
-        for count in range(3, min(len(lines), 5) + 1)
+        for count in range(3, len(lines) + 1)
         for some in combinations(lines, count)
         for each in tidier.completions(some)
         if each and len(each.corners) < 7
     ]
-    (left, bottom), (right, top) = (extreme(as_points(shape.ring), axis=0) for extreme in (np.min, np.max))
-    shapes.append(rectangle_between(complex(left, bottom), complex(right, top)))
+    shapes.append(rectangle_between(*shape.extremes))
     stocks = [replace(body, shape=each) for each in shapes]
     cover, _, bare = measure(stocks, scene.ink, scene.camera)
     plain = np.array([each.is_plain for each in shapes])

@@ -53,7 +53,14 @@ class Reporter:
 
         model = self._model(operations, owners, reading.scene.camera)
         sure = not doubtful and not missed.any()
-        return replace(model, doubtful=tuple(doubtful), sure=sure, other_readings=other_readings)
+        return replace(
+            model,
+            doubtful=tuple(doubtful),
+            sure=sure,
+            hidden_lines=reading.scene.hidden_lines,
+            fits=not bare.any() and not missed.any(),
+            other_readings=other_readings,
+        )
 
     def plate(self, plate: Plate, ink: Ink) -> Model:
         owners = self._stroke_owners(ink, np.zeros(len(ink.curve), int), plate.curves[ink.curve])

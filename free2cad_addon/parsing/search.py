@@ -35,6 +35,9 @@ class Search(Descent):
         self._reordered: set[object] = set()
 
     def improve(self) -> Iterator[None]:
+        if HARD not in self.efforts:
+            yield from self._simplify() if self.best.left_over < SETTLED else ()
+            return
         asked = self.ranker is None
         doubt = sum(prism.doubt for prism in self.best.prisms)
         if self.ranker and self.start.is_empty and max(self.best.left_over / 3, doubt) > 0.1:

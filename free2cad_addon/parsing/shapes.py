@@ -94,7 +94,8 @@ class Tidier:
                 spoke *= cmath.rect(1, -lean)
             ideal = [centre + spoke * turn for turn in turns]
         error = max(abs(self.on_page(a - b)) for a, b in zip(ideal, shape.corners, strict=True))
-        return Shape.polygon(ideal) if error < slack * self.tolerance * (0.7 + 1.2 * shape.radius) else shape
+        close = error < slack * self.tolerance * (0.7 + 1.2 * shape.radius)
+        return (finished(ideal) if close else None) or shape
 
     def closed(self, sides: Sequence[Side]) -> Shape | None:
         """The shape of a cycle of sides. One too short to be meant is a blunt corner."""
@@ -115,7 +116,7 @@ class Tidier:
         """The slot, or rectangle with round corners, that runs along these points, if one does."""
         (left, right), (bottom, top) = (np.percentile(part, [6, 94]) for part in (ring.real, ring.imag))
         centre, half = complex(left + right, bottom + top) / 2, complex(right - left, top - bottom) / 2
-        radius, folded = 0.6 * min(half.real, half.imag), as_points(ring - centre)
+        radius = 0.6 * min(half.real, half.imag)
         for _ in range(5):  # Gauss-Newton on the centre, the half sizes and the radius
             folded = as_points(ring - centre)
             beyond = abs(folded) - (half.real, half.imag) + radius

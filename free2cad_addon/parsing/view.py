@@ -88,12 +88,11 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
     own = float(evidence.agreement(view[None], 0.035)[0])
     if own > 0.85:
         return [View(camera)]
-    right = unit(np.cross([0.0, 0.0, 1.0], camera.back))
     centre = np.zeros(2)
     for reach, slack in ((CORRECTION, 0.05), (CORRECTION / 6, 0.035)):
         steps = np.linspace(-reach, reach, 13 if reach == CORRECTION else 7)
         angles = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-        turned = view @ rotations(right, angles[:, 0]) @ rotations(np.array([0.0, 0.0, 1.0]), angles[:, 1])
+        turned = view @ _turns(camera, angles)
         scores = evidence.agreement(turned, slack) - 0.15 * norms(angles) - (norms(angles) > CORRECTION)
         centre, best = angles[scores.argmax()], turned[scores.argmax()]
     if scores.max() < own + 0.15 or norms(centre) < np.radians(3.5):
@@ -101,7 +100,19 @@ def corrected(camera: Camera, curves: list[Curve]) -> list[View]:
     return [View(camera), View(_camera(best), 0.05)]
 
 
-def rotations(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
+def orbited(camera: Camera, angles: np.ndarray) -> Camera:
+    """The camera moved about the origin by two angles: up or down, and sideways."""
+    turn = np.eye(4)
+    turn[:3, :3] = _turns(camera, angles[None])[0]
+    return Camera(camera.matrix @ turn)
+
+
+def _turns(camera: Camera, angles: np.ndarray) -> np.ndarray:
+    up = np.array([0.0, 0.0, 1.0])
+    return _rotations(unit(np.cross(up, camera.back)), angles[:, 0]) @ _rotations(up, angles[:, 1])
+
+
+def _rotations(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
     cross = np.cross(np.eye(3), axis)
     sin, cos = np.sin(angles)[:, None, None], np.cos(angles)[:, None, None]
     return np.eye(3) + sin * cross + (1 - cos) * cross @ cross
@@ -141,6 +152,11 @@ def estimated(curves: list[Curve], tolerance: float, count: int = 3) -> list[Vie
         alike = abs(cross2(headings[:, :, None], headings[index])).min(axis=2).max(axis=1) < 0.2
         scores[alike] = -np.inf
     return found
+
+
+def facing_axes(camera: Camera) -> np.ndarray:
+    """X, Y and Z as rows, each turned toward the viewer."""
+    return np.diag(np.sign(camera.toward_viewer(np.zeros(3)) + 1e-9)) + 0.0
 
 
 def square_on(axis: int) -> Camera:

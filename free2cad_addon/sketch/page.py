@@ -34,7 +34,7 @@ class Page:
         return np.array([[self.size, 0, self.centre[0]], [0, self.size, self.centre[1]], [0, 0, 1]])
 
     def strokes(self, sketch: Sketch) -> list[np.ndarray]:
-        return [(stroke - self.centre) / self.size for stroke in sketch.strokes]
+        return [(stroke - self.centre) / self.size if len(stroke) else stroke for stroke in sketch.strokes]
 
     def camera(self, in_pixels: Camera) -> Camera:
         return Camera(np.linalg.solve(self.to_pixels, in_pixels.matrix))

@@ -34,7 +34,7 @@ def distances_along(points: np.ndarray) -> np.ndarray:
 
 
 def length(points: np.ndarray) -> float:
-    return float(norms(points[1:] - points[:-1]).sum())
+    return float(norms(points[1:] - points[:-1]).sum()) if len(points) else 0.0
 
 
 def resample(points: np.ndarray, count: int) -> np.ndarray:

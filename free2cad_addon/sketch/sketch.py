@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,15 @@ class Sketch:
     def __post_init__(self) -> None:
         _check_limits(self.strokes)
         for index, stroke in enumerate(self.strokes):
-            if not (abs(stroke) <= MAX_COORDINATE).all():
+            if len(stroke) and not (abs(stroke) <= MAX_COORDINATE).all():
                 raise Free2CADError(f"Stroke {index} has a coordinate that is NaN, infinite or too large.")
+
+    def only(self, kept: Iterable[int]) -> Sketch:
+        """The other strokes are left empty, so that these keep their numbers."""
+        strokes = [np.empty((0, 2))] * len(self.strokes)
+        for index in kept:
+            strokes[index] = self.strokes[index]
+        return replace(self, strokes=tuple(strokes))
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Sketch:

@@ -1,0 +1,171 @@
+"""A drawing with many small features: its body is read first, then each feature on what is built."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..cad.program import Operation
+from ..cad.solid import to_mesh, tool
+from ..errors import Free2CADError
+from ..sketch.body import body_among_features
+from ..sketch.camera import Camera
+from ..sketch.page import Page
+from ..sketch.polyline import diagonal, norms
+from ..sketch.sketch import Sketch
+from .attempts import Settings
+from .guide import consult
+from .ink import hand_tolerance
+from .model import Model
+from .pipeline import curves_of, read_object
+from .prism import SEGMENTS
+from .regularising import with_equal_circles
+from .spans import Spans
+
+NEIGHBOURS, INNER = 40, 14  # strokes that are grouped together, and those whose groups are taken for whole
+PATIENCE = 12  # windows in a row that show nothing, as those of hatching do
+
+
+def read_whole(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
+    """One object's strokes: in windows if those suit the drawing and explain most of it, or else at once."""
+    body = None if settings.together else body_among_features(sketch)
+    if body is not None:
+        with suppress(Free2CADError):
+            if (yield from _in_windows(sketch, body, settings)) > 0.5:
+                return
+    yield from read_object(sketch, settings)
+
+
+def _in_windows(sketch: Sketch, body: list[int], settings: Settings) -> Generator[Model | None, None, float]:
+    """Returns the share of the strokes that it explains."""
+    model = None
+    if body:
+        for model in read_object(sketch.only(body), settings):
+            yield model
+    elif sketch.camera and settings.has_context:
+        model = Model(settings.context, sketch.camera, tuple(range(len(sketch.strokes))))
+    if model is None:
+        return 0.0
+    features = Features(replace(sketch, camera=model.camera), settings, model)
+    yield from features.read()
+    return 1 - len(features.waiting) / np.count_nonzero(features.sizes)
+
+
+class Features:
+    """Reads the strokes that a body leaves unexplained, a *window* of them at a time."""
+
+    def __init__(self, sketch: Sketch, settings: Settings, body: Model) -> None:
+        self.sketch, self.settings, self.model = sketch, settings, body
+        self.boxes = np.array(
+            [_box(stroke) if len(stroke) else np.zeros((2, 2)) for stroke in sketch.strokes]
+        )
+        self.sizes = norms(self.boxes[:, 1] - self.boxes[:, 0])
+        self._operation_boxes = [_on_page(operation, body.camera) for operation in body.operations]
+        self._tried: set[tuple[int, ...]] = set()
+
+    @property
+    def waiting(self) -> list[int]:
+        return [index for index in self.model.unexplained if self.sizes[index]]
+
+    def read(self) -> Iterator[Model | None]:
+        """Two glances take the features that fit on their own; the second has less in its way. What is left
+        is searched for in earnest, along with all that it overlaps."""
+        for glancing in (True, True, False):
+            yield from self._round(glancing)
+        model, known = self.model, len(self.settings.context.operations)
+        if self.settings.regularise:
+            model = model.with_operations(with_equal_circles(model.operations, known))
+        missed = self.sizes[self.waiting] > 0.3 * np.median(self.sizes[self.sizes > 0])
+        yield replace(model, sure=not model.doubtful and not missed.any())
+
+    def _round(self, glancing: bool) -> Iterator[Model | None]:
+        """The largest strokes come first, since small features stand on large ones."""
+        untried, barren = set(self.waiting), 0
+        while untried and barren < PATIENCE:
+            seed = max(sorted(untried), key=lambda index: self.sizes[index])
+            windows = self._groups(seed, untried) if glancing else [self._tangle(seed)]
+            untried -= {seed}.union(*windows)
+            for window in windows:
+                barren = 0 if (yield from self._read(window, glancing)) else barren + 1
+                yield None
+            yield self.model
+
+    def _near(self, seed: int) -> list[int]:
+        waiting = np.array(self.waiting)
+        apart = norms((self.boxes[waiting] - self.boxes[seed]).mean(axis=1))
+        return waiting[apart.argsort(kind="stable")[:NEIGHBOURS]].tolist()
+
+    def _groups(self, seed: int, untried: set[int]) -> list[list[int]]:
+        """The strokes of each feature near the seed. Those further out are cut off, and wait their turn."""
+        near, networks = self._near(seed), self.settings.networks
+        nearby = self.sketch.only(near)
+        page = Page.of(nearby)
+        curves = curves_of(nearby, page, networks)
+        groups = (
+            consult(curves, page.camera(self.model.camera), networks.grouper).groups()
+            if networks
+            else Spans(curves, hand_tolerance(curves)).joined(set(range(len(curves))))
+        )
+        inner = untried.intersection(near[:INNER])
+        windows = [[curves[curve].stroke for curve in group] for group in groups]
+        return [window for window in windows if inner.intersection(window)] or [[seed]]
+
+    def _tangle(self, seed: int) -> list[int]:
+        near, window = np.array(self._near(seed)), [seed]
+        for _ in range(3):
+            window = [seed, *near[_overlap(self.boxes[near], _box(self.boxes[window]))].tolist()]
+        return window
+
+    def _read(self, strokes: list[int], glancing: bool) -> Generator[None, None, bool]:
+        """Add what a window shows to the model. Only the operations near it on the page are its context."""
+        window = sorted(set(strokes).intersection(self.model.unexplained))
+        if not window or (glancing, *window) in self._tried:
+            return False
+        self._tried.add((glancing, *window))
+        around = _box(self.boxes[window])
+        around += np.outer([-0.5, 0.5], around[1] - around[0])
+        near = np.flatnonzero(_overlap(np.reshape(self._operation_boxes, (-1, 2, 2)), around))
+        context = replace(self.model.program, operations=tuple(self.model.operations[k] for k in near))
+        settings = replace(
+            self.settings, context=context, glance=self.model.hidden_lines if glancing else None
+        )
+        found = None
+        try:
+            for step in read_object(self.sketch.only(window), settings):
+                found = step
+                yield
+        except Free2CADError:
+            return False
+        if found is None or (glancing and not found.fits):
+            return False
+        self.model, new = self.model.joined(found, len(near)), found.operations[len(near) :]
+        self._credit(set(window).difference(found.unexplained, *(each.strokes for each in new)))
+        self._operation_boxes += [_on_page(each, found.camera) for each in new]
+        return True
+
+    def _credit(self, strokes: set[int]) -> None:
+        """Give strokes that lie along edges already built to the smallest operation that is there."""
+        operations, known = list(self.model.operations), len(self.settings.context.operations)
+        boxes = np.reshape(self._operation_boxes, (-1, 2, 2))
+        for stroke in sorted(strokes):
+            there = np.flatnonzero(_overlap(boxes, self.boxes[stroke])).tolist()
+            owner = min(there, key=lambda index: diagonal(boxes[index]), default=-1)
+            if owner >= known:
+                operations[owner] = replace(operations[owner], strokes=(*operations[owner].strokes, stroke))
+        self.model = self.model.with_operations(operations)
+
+
+def _box(points: np.ndarray) -> np.ndarray:
+    return np.array([extreme(points.reshape(-1, 2), axis=0) for extreme in (np.min, np.max)])
+
+
+def _overlap(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return ((boxes[:, 0] <= box[1]) & (boxes[:, 1] >= box[0])).all(axis=1)
+
+
+def _on_page(operation: Operation, camera: Camera) -> np.ndarray:
+    vertices = to_mesh(tool(operation, SEGMENTS)).vertices
+    return _box(camera.project(vertices)) if len(vertices) else np.full((2, 2), np.inf)

@@ -1,0 +1,48 @@
+"""The strokes of a part's body, told from those of its many small features."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .polyline import diagonal, length, norms, resample
+from .sketch import Sketch
+
+# Lengths are in diagonals of the drawing.
+LONG = 0.2
+JOINING = 0.015
+MANY = 130  # so many strokes are too many to read along with the body's
+RINGS = 15  # as are so many closed curves
+SMALL, MUCH = 0.085, 2.3  # and so much ink, in strokes that are mostly so small
+
+
+def body_among_features(sketch: Sketch) -> list[int] | None:
+    """The long strokes, and the short ones that run from one of them to another.
+
+    None if the drawing is better read at once.
+    """
+    drawn = np.flatnonzero([len(stroke) for stroke in sketch.strokes])
+    strokes = [sketch.strokes[index] for index in drawn]
+    size = diagonal(np.concatenate(strokes))
+    sizes, lengths = np.array([(diagonal(stroke), length(stroke)) for stroke in strokes]).T
+    ends = np.array([stroke[[0, -1]] for stroke in strokes])
+    chords = norms(ends[:, 1] - ends[:, 0])
+    rings = (chords < 0.3 * lengths) & (sizes < LONG * size)
+    if (
+        len(strokes) <= MANY
+        and rings.sum() <= RINGS
+        and lengths[sizes < SMALL * size].sum() < MUCH / 2 * size
+    ):
+        return None
+    straight = chords > 0.9 * lengths
+    # Features in front of the body cut its edges short.
+    body = (sizes > LONG * size) | (straight & (sizes > 2 * np.percentile(sizes, 75)))
+    gaps = np.full((len(strokes), 2), np.inf)
+    for index in np.flatnonzero(body)[:MANY]:
+        # A line can end anywhere along a curve, as a cylinder's sides do.
+        stops = ends[index] if straight[index] else resample(strokes[index], 200)
+        gaps = np.minimum(gaps, norms(ends[:, :, None] - stops).min(axis=2))
+    body |= gaps.max(axis=1) < np.minimum(JOINING * size, 0.6 * chords)
+    if body.all() or body.sum() > np.clip(0.3 * len(strokes), 24, 60):  # overdrawn, more likely than featured
+        return None
+    small = np.percentile(sizes[~body], 85) < SMALL * size and lengths[~body].sum() > MUCH * size
+    return drawn[body].tolist() if small or rings.sum() > RINGS or (~body).sum() > MANY else None
