@@ -24,7 +24,7 @@ import free2cad_addon as f2c
 from free2cad_addon.cad.profile import flatten
 from free2cad_addon.cad.program import Program, axes_for
 from free2cad_addon.cad.solid import build
-from free2cad_addon.cad.transforms import transformed
+from free2cad_addon.cad.transforms import transformed_program
 from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
 from free2cad_addon.sketch.polyline import unit
 from models.programs import random_program
@@ -43,7 +43,7 @@ def generated(seed: int) -> Program:
     if rng.random() < 0.25:
         matrix[:3, :3] = axes_for(unit(rng.normal(size=3)))
     matrix[:3, :3] *= np.exp(rng.uniform(np.log(0.005), np.log(2)))
-    program = Program(tuple(transformed(operation, matrix) for operation in program.operations))
+    program = transformed_program(program, matrix)
     if rng.random() < 0.25:
         text = json.dumps(program_to_dict(program))
         return program_from_dict(json.loads(text, parse_float=lambda digits: float(np.float32(digits))))

@@ -10,7 +10,7 @@ from manifold3d import CrossSection, Manifold
 
 from free2cad_addon.cad.contours import Wireframe, contours
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle, flatten
-from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program, vector
+from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program, area_vectors, vector
 from free2cad_addon.cad.solid import apply, bounds, tool, triangles_of
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import length, norms, unit
@@ -69,8 +69,8 @@ def _pick_face(
     rng: np.random.Generator, solid: Manifold, back: np.ndarray, hidden_too: bool
 ) -> tuple[Plane, CrossSection] | None:
     mesh, _ = triangles_of(solid)
-    corners = mesh.vertices[mesh.triangles]
-    crossed = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    corners = mesh.corners
+    crossed = area_vectors(corners)
     normals = unit(crossed)
     chance = norms(crossed) ** 0.8 * ((normals @ back > 0.25) + 0.25 * hidden_too * (normals @ back < -0.25))
     leaning = Wireframe(mesh)

@@ -13,8 +13,9 @@ import numpy as np
 from ..cad import intent
 from ..cad.faces import FLUSH, face_bounds, size_of
 from ..cad.profile import Circle, Profile, Rectangle
-from ..cad.program import Extrusion, Mesh, Mode, Operation, Plane, Program
+from ..cad.program import Extrusion, Mesh, Mode, Operation, Plane, Program, area_vectors
 from ..cad.solid import build, from_mesh, to_mesh, tool
+from ..cad.transforms import transformed_mesh
 from ..errors import Free2CADError
 from ..sketch.polyline import norms, unit
 from . import dimensions, meshes, parts, stack, tools
@@ -96,16 +97,15 @@ def rebuild(part: bpy.types.Object, force: bool = False) -> None:
 def next_reading(entry: Entry) -> None:
     """The other operations stay on their own strokes, so stepping right round changes nothing."""
     part = entry.id_data
-    stored = [(each, stack.readings_of(each)) for each in part.free2cad.operations if each.readings]
+    stack.rebase_readings(part)
     readings, program = stack.readings_of(entry), stack.read(part)
     entry.reading = (entry.reading + 1) % len(readings)
     entry.typed, entry.doubtful = "", False
     operations = list(program.operations)
     operations[parts.index_of(entry)] = readings[entry.reading]
     stack.write(part, intent.settle(replace(program, operations=tuple(operations))))
-    stack.rebase_readings(part)
-    for each, own in stored:
-        stack.store_readings(each, own)
+    for each in part.free2cad.operations:  # or the stored readings would be carried along with this change
+        each.basis = each.data
 
 
 def move(part: bpy.types.Object, index: int, target: int) -> None:
@@ -150,10 +150,10 @@ def primitive(shape: str, mode: Mode, plane: Plane, centre: np.ndarray, size: fl
 def add_primitive(part: bpy.types.Object, shape: str, mode: Mode, side: np.ndarray) -> None:
     """Add a box or a cylinder in the middle of the largest face that looks toward `side`, in the world."""
     program = stack.read(part)
-    corners = (mesh := to_mesh(build(program))).vertices[mesh.triangles]
+    corners = to_mesh(build(program)).corners
     if not len(corners):
         raise Free2CADError("The part is empty, so it has no face to add to. Switch an operation on.")
-    crossed = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    crossed = area_vectors(corners)
     normals, toward = unit(crossed), unit(np.linalg.solve(stack.to_world(part)[:3, :3], side))
     offsets = (normals * corners[:, 0]).sum(axis=1)
     planes = np.column_stack([normals, offsets / size_of(program)]).round(4) + 0.0
@@ -189,7 +189,7 @@ def apply(part: bpy.types.Object) -> None:
     plain = len(materials) < 2 and not old.uv_layers and not part.vertex_groups
     if plain and is_just_its_program(part, count) and (count or not tools.is_broken(part)):
         data = bpy.data.meshes.new(old.name)
-        mesh = meshes.transformed(exact_solid(stack.read(part)), stack.frame(part))
+        mesh = transformed_mesh(exact_solid(stack.read(part)), stack.frame(part))
         data.from_pydata(mesh.vertices.tolist(), [], mesh.triangles.tolist())
         for material in materials:
             data.materials.append(material)

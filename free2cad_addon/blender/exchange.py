@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ..cad.program import Program
-from ..cad.transforms import transformed
+from ..cad.transforms import scaling, transformed_mesh, transformed_program
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal, norms
@@ -27,15 +27,6 @@ LINE = 1 / 350  # of the drawing's size: a stroke's radius at full pressure
 UNSIZED = 0.1  # metres across, for a drawing that has no camera to give it a size
 
 
-def _scaling(factor: float) -> np.ndarray:
-    return np.diag([factor, factor, factor, 1.0])
-
-
-def _transformed(program: Program, matrix: np.ndarray) -> Program:
-    base = program.base and meshes.transformed(program.base, matrix)
-    return Program(tuple(transformed(each, matrix) for each in program.operations), base)
-
-
 def export_part(context: bpy.types.Context, part: bpy.types.Object, path: Path) -> str:
     """Write the part in its own axes, at the size that it has in the scene. Returns a warning, or nothing."""
     from ..formats.write import export
@@ -44,12 +35,12 @@ def export_part(context: bpy.types.Context, part: bpy.types.Object, path: Path) 
     world = np.array(part.matrix_world)[:3, :3]
     scales = [float(f"{each:.6g}") for each in norms(world.T)]
     scales[0] *= np.sign(np.linalg.det(world))
-    to_metres = _scaling(parts.metres_per_unit(context.scene)) @ np.diag([*scales, 1.0])
+    to_metres = scaling(parts.metres_per_unit(context.scene)) @ np.diag([*scales, 1.0])
     matrix, is_part = to_metres @ stack.frame(part), parts.is_part(part)
     as_stacked = is_part and editing.is_just_its_program(part) and stack.is_even(matrix)
     if path.suffix.lower() in MESH_ENDINGS and not as_stacked:
         mesh = meshes.evaluated(part, context.evaluated_depsgraph_get())
-        export(Program(base=meshes.transformed(mesh, to_metres)), path)
+        export(Program(base=transformed_mesh(mesh, to_metres)), path)
         return ""
     if not is_part:
         raise Free2CADError(
@@ -59,7 +50,7 @@ def export_part(context: bpy.types.Context, part: bpy.types.Object, path: Path) 
         raise Free2CADError(
             f'"{part.name}" is scaled unevenly, which CAD cannot hold. Export STL, OBJ or 3MF.'
         )
-    program = _transformed(stack.read(part), matrix)
+    program = transformed_program(stack.read(part), matrix)
     named = zip(program.operations, part.free2cad.operations, strict=True)
     program = replace(program, operations=tuple(replace(each, name=entry.name) for each, entry in named))
     export(program, path, operation=parts.index_of(parts.active_entry(part)))
@@ -76,7 +67,7 @@ def export_sketch(context: bpy.types.Context, path: Path) -> None:
         raise Free2CADError("The sketch has no visible strokes to export.")
     view = found[-1].view
     page = tuple(view.camera.project(stroke.points) for stroke in found[-1].strokes)
-    camera = view.of(_scaling(1 / parts.metres_per_unit(context.scene))).camera
+    camera = view.of(scaling(1 / parts.metres_per_unit(context.scene))).camera
     write_sketch(Sketch(page, view.size, camera if found[-1].trusted else None), path)
 
 
@@ -87,7 +78,7 @@ def import_file(context: bpy.types.Context, path: Path) -> None:
     if isinstance(content, Program):
         if not content.operations and content.base is None:
             raise Free2CADError("The program has no operations.")
-        program = _transformed(content, _scaling(1 / metres))
+        program = transformed_program(content, scaling(1 / metres))
         made = stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
     else:
         made = _import_sketch(context, content, metres)
@@ -106,7 +97,7 @@ def _import_sketch(context: bpy.types.Context, sketch: Sketch, metres: float) ->
         camera = Camera.orbit(-0.9, 0.5, np.array([0, 0, UNSIZED / 5]), scale, middle)
     elif camera.eye is not None and camera.eye @ camera.back <= 0:  # the origin is behind the eye
         through = camera.eye - camera.back
-    view = View(camera.matrix, sketch.size).of(_scaling(metres))
+    view = View(camera.matrix, sketch.size).of(scaling(metres))
     pencil = strokes.new_pencil(context, "Sketch", pen.ink(context))
     pencil.free2cad_sketch.imported = sketch.camera is None
     pressures = [np.ones(len(line)) for line in lines]
@@ -139,7 +130,7 @@ def sketch_from_model(
 
     model.update_from_editmode()
     depsgraph = context.evaluated_depsgraph_get()
-    mesh = meshes.transformed(meshes.evaluated(model, depsgraph), np.array(model.matrix_world))
+    mesh = transformed_mesh(meshes.evaluated(model, depsgraph), np.array(model.matrix_world))
     if choice in ("BEST", "BEST_FIVE"):
         drawings = draw_views(mesh, count=1 if choice == "BEST" else 5, **options)
     else:

@@ -11,7 +11,7 @@ from functools import cache
 import bpy
 import numpy as np
 
-from ..cad.program import Mesh
+from ..cad.program import Mesh, area_vectors
 from ..sketch.polyline import unit
 
 FLAT = math.radians(0.05)  # triangles that bend less are one face
@@ -41,16 +41,6 @@ def positions(owner: bpy.types.bpy_struct) -> np.ndarray:
     return np.empty((0, 3)) if points is None else points
 
 
-def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
-def transformed(mesh: Mesh, matrix: np.ndarray) -> Mesh:
-    """The mesh under a 4x4 matrix, still facing outward if that mirrors it."""
-    triangles = mesh.triangles[:, ::-1] if np.linalg.det(matrix) < 0 else mesh.triangles
-    return Mesh(moved(mesh.vertices, matrix), triangles)
-
-
 def read(data: bpy.types.Mesh) -> Mesh:
     triangles = np.empty(3 * len(data.loop_triangles), np.int32)
     data.loop_triangles.foreach_get("vertices", triangles)
@@ -68,8 +58,8 @@ def evaluated(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Mesh:
 
 def write(data: bpy.types.Mesh, mesh: Mesh) -> None:
     """Put a mesh in, with whole faces. If only its vertices moved, materials and UVs stay on their faces."""
-    corners = mesh.vertices[mesh.triangles]
-    normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    corners = mesh.corners
+    normals = unit(area_vectors(corners))
     bends = np.diff(np.sort(normals @ (0.31, 0.57, 0.76))) > 1e-7  # changes if a flat face gets a fold
     layout = f"{zlib.crc32(mesh.triangles.tobytes())} {bends.sum()}"
     if data.get(LAYOUT) == layout and len(data.vertices) == len(mesh.vertices) > 0:

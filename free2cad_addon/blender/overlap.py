@@ -15,7 +15,7 @@ from manifold3d import Manifold
 from ..cad import intent
 from ..cad.faces import FLUSH, Seen, faces_of, size_of
 from ..cad.program import Operation, Program
-from ..cad.solid import build, tool
+from ..cad.solid import build_near, tool
 from ..sketch.polyline import left_of, unit
 
 
@@ -30,8 +30,6 @@ def before_growing(program: Program, overlap: float) -> list[Operation]:
             continue
         seen = Seen(operation, faces, tolerance)
         seen.touching &= faces.owners < index
-        floor = seen.level(-operation.depth)
-        on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
         corners = operation.profile.outer.corners()
         inward = left_of(unit(np.roll(corners, -1, axis=0) - corners))
         flush = {edge for edge, _, _ in seen.ties(None) if edge is not None}
@@ -47,9 +45,12 @@ def before_growing(program: Program, overlap: float) -> list[Operation]:
                 intent.stretched(operation, list[intent.Line](leaning), tolerance) if leaning else operation
             )
             continue
+        floor = seen.level(-operation.depth)
+        on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
         if not on_floor and not edges:
             continue
-        solid, body = build(replace(program, operations=program.operations[:index])), tool(operation)
+        body, earlier = tool(operation), replace(program, operations=program.operations[:index])
+        solid = build_near(earlier, tool(operation, overlap=2 * overlap))
         if (
             on_floor
             and operation.depth > 2 * overlap

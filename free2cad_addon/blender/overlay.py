@@ -14,8 +14,9 @@ from ..cad.contours import drawn_edges
 from ..cad.profile import Outline
 from ..cad.program import Mesh, Operation
 from ..cad.solid import to_mesh, tool
+from ..cad.transforms import moved, transformed_mesh
 from ..sketch.polyline import unit
-from . import aids, handlers, meshes, parts, stack, strokes, views
+from . import aids, handlers, parts, stack, strokes, views
 from .views import View
 
 Color = tuple[float, ...]
@@ -43,7 +44,7 @@ def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
                 yield from _solid(ghost, view, *((GHOST, GHOST_EDGES) if mode == "add" else (CUT, CUT_EDGES)))
     if parts.is_part(active) and not parts.why_not_editable(active) and active.select_get():
         body = _body(stack.decode(parts.active_entry(active).data))
-        yield from _solid(meshes.transformed(body, stack.to_world(active)), view, ACTIVE, ACTIVE_EDGES)
+        yield from _solid(transformed_mesh(body, stack.to_world(active)), view, ACTIVE, ACTIVE_EDGES)
     sketch = parts.active_sketch(context)
     if sketch is None:
         yield from _strokes(context, strokes.Annotations(context.scene).read())
@@ -54,8 +55,8 @@ def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
 def _grid(matrix: np.ndarray, step: float, view: View) -> Iterator[Shape]:
     back = unit(view.camera.back @ matrix[:3, :3])
     rim = aids.grid_ground(step)
-    yield Shape(meshes.moved(np.concatenate([rim, np.zeros((len(rim), 1, 3))], axis=1), matrix), GROUND)
-    yield Shape(meshes.moved(aids.grid_lines(back, step), matrix), GRID)
+    yield Shape(moved(np.concatenate([rim, np.zeros((len(rim), 1, 3))], axis=1), matrix), GROUND)
+    yield Shape(moved(aids.grid_lines(back, step), matrix), GRID)
 
 
 @lru_cache(maxsize=4)
@@ -98,7 +99,7 @@ def labels(context: bpy.types.Context) -> Iterator[tuple[np.ndarray, str]]:
     loop = operation.profile.loops[min(entry.loop, len(operation.profile.holes))]
     if isinstance(loop, Outline):
         middles = operation.plane.to_world((loop.corners() + np.roll(loop.corners(), -1, axis=0)) / 2)
-        for number, point in enumerate(meshes.moved(middles, stack.to_world(part)), 1):
+        for number, point in enumerate(moved(middles, stack.to_world(part)), 1):
             yield point, str(number)
 
 

@@ -16,13 +16,13 @@ from ..cad.parts import separate
 from ..cad.profile import rotation
 from ..cad.program import Operation, Program
 from ..cad.solid import bounds, build
-from ..cad.transforms import transformed
+from ..cad.transforms import moved, scaling, transformed, transformed_program
 from ..errors import Free2CADError
 from ..parsing.model import Model
 from ..parsing.parse import search
 from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
-from . import editing, meshes, parts, sittings, stack, views
+from . import editing, parts, sittings, stack, views
 from .properties import preference
 from .sittings import Sitting
 from .strokes import IGNORED, Source, Stroke
@@ -171,7 +171,7 @@ class Job:
         boxes: dict[Draft | int, np.ndarray] = dict(self.boxes.items())
         for draft in self.drafts:
             boxes.pop(draft.uid, None)
-            boxes[draft] = meshes.moved(_box(draft.program), draft.matrix)
+            boxes[draft] = moved(_box(draft.program), draft.matrix)
         best = max(boxes, key=lambda key: covered(boxes[key]), default=None)
         if best is None or not covered(boxes[best]):
             return None
@@ -249,7 +249,7 @@ def _store(context: bpy.types.Context, draft: Draft, part: bpy.types.Object | No
 
 
 def _corners(obj: bpy.types.Object) -> np.ndarray:
-    return meshes.moved(np.array(obj.bound_box), np.array(obj.matrix_world))
+    return moved(np.array(obj.bound_box), np.array(obj.matrix_world))
 
 
 def _box(program: Program) -> np.ndarray:
@@ -278,9 +278,9 @@ def _placement(model: Model, sitting: Sitting) -> np.ndarray:
 def _centred(draft: Draft) -> Draft:
     """The same part with a scale of 1, and its origin in the middle of its underside."""
     corners, scale = _box(draft.program), np.cbrt(np.linalg.det(draft.matrix))
-    change = np.diag([scale, scale, scale, 1.0])
+    change = scaling(scale)
     change[:3, 3] = -scale * np.append(corners.mean(axis=0)[:2], corners[0, 2])
     for found in draft.found:
         found.others = [transformed(operation, change) for operation in found.others]
-    program = Program(tuple(transformed(operation, change) for operation in draft.program.operations))
+    program = transformed_program(draft.program, change)
     return replace(draft, program=program, matrix=draft.matrix @ np.linalg.inv(change))

@@ -10,6 +10,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..cad.program import axes_for
+from ..cad.transforms import moved
 from ..sketch.polyline import diagonal, unit
 from . import meshes, parts, stack, strokes, views
 
@@ -54,7 +55,7 @@ def begin(context: bpy.types.Context, size: float) -> bpy.types.Object:
 
 def resume(context: bpy.types.Context, part: bpy.types.Object, hide_parsed: bool) -> bpy.types.Object:
     """Draw on a part or a mesh: in the sketch that made it, on a fresh layer, or else in a new one."""
-    corners = meshes.moved(np.array(part.bound_box), np.array(part.matrix_world))
+    corners = moved(np.array(part.bound_box), np.array(part.matrix_world))
     ours = [each for each in parts.sketches_of(context.scene, part) if each.free2cad_sketch.guided]
     pencil = next((each for each in reversed(ours) if each.visible_get()), None)
     if pencil is None:
@@ -81,7 +82,7 @@ def face_view(context: bpy.types.Context, part: bpy.types.Object, normal: np.nda
     if oblique:  # enough to show a depth, and clear of the views in which edges coincide
         side = (0.45, -0.6) if abs(axes[2, 2]) > 0.99 else (0.55, 0.45)
         axes = axes_for(unit(np.append(side, 1.0) @ axes))
-    corners = meshes.moved(np.array(part.bound_box), np.array(part.matrix_world))
+    corners = moved(np.array(part.bound_box), np.array(part.matrix_world))
     views.look(context, axes @ turn.T, corners.mean(axis=0), 1.3 * diagonal(corners))
 
 

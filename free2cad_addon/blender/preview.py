@@ -17,11 +17,12 @@ from ..cad.contours import contours
 from ..cad.profile import Profile, Rectangle
 from ..cad.program import Extrusion, Mesh, Mode, Plane, Program
 from ..cad.solid import build, to_mesh, tool
+from ..cad.transforms import transformed_mesh
 from ..errors import Free2CADError
 from ..parsing.parse import parse
 from ..sketch.camera import Camera
 from ..sketch.sketch import Sketch
-from . import meshes, stack
+from . import stack
 from .parsing import Draft, Job
 from .parts import by_uid
 from .strokes import Pencil
@@ -83,7 +84,7 @@ def _ghosts(draft: Draft) -> list[tuple[Mesh, Mode]]:
     solids: list[tuple[Manifold, Mode]] = [(tool(each), each.mode) for each in new] or [
         (build(draft.program), "add")
     ]
-    return [(meshes.transformed(to_mesh(solid), draft.matrix), mode) for solid, mode in solids]
+    return [(transformed_mesh(to_mesh(solid), draft.matrix), mode) for solid, mode in solids]
 
 
 @cache

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -12,10 +11,10 @@ from mathutils import Matrix
 
 from ..cad.program import Program
 from ..cad.solid import bounds, build
-from ..cad.transforms import transformed
+from ..cad.transforms import moved, scaling, transformed, transformed_program
 from ..errors import Free2CADError
 from ..sketch.polyline import norms
-from . import dimensions, editing, meshes, parts, stack, strokes, views
+from . import dimensions, editing, parts, stack, strokes, views
 from .dimensions import Dimension, Typed
 
 
@@ -46,7 +45,7 @@ def set_size(part: bpy.types.Object, name: str, size: float, step: float) -> flo
     if step:
         program = _rounded(program, typed, editing.as_typed(step), stack.to_world(part))
 
-    scale = np.diag([factor, factor, factor, 1.0])
+    scale = scaling(factor)
     stack.rebase_readings(part)
     for entry in entries:
         entry.basis = stack.encode(transformed(stack.decode(entry.basis), scale))
@@ -64,9 +63,7 @@ def _overall(program: Program, axis: str) -> float:
 def _scaled(program: Program, typed: Typed, factor: float) -> Program:
     if factor == 1:
         return program
-    scale = np.diag([factor, factor, factor, 1.0])
-    program = replace(program, operations=tuple(transformed(each, scale) for each in program.operations))
-    return dimensions.held(program, typed)
+    return dimensions.held(transformed_program(program, scaling(factor)), typed)
 
 
 def _factor_for(program: Program, typed: Typed, axis: str, size: float) -> float:
@@ -117,13 +114,13 @@ def scale_surroundings(context: bpy.types.Context, part: bpy.types.Object, facto
     """Scale the part's strokes and the view as the part was, so that nothing seems to move."""
     if factor == 1:
         return
-    pivot, matrix = stack.to_world(part)[:3, 3], np.diag([factor, factor, factor, 1.0])
+    pivot, matrix = stack.to_world(part)[:3, 3], scaling(factor)
     matrix[:3, 3] = (1 - factor) * pivot
     for pencil in parts.sketches_of(context.scene, part):
         pencil.matrix_world = Matrix(matrix.tolist()) @ pencil.matrix_world
     strokes.Annotations(context.scene).transform(parts.uid_of(part), matrix)
     for viewport in views.viewports(context)[:1]:
-        viewport.data.view_location = meshes.moved(np.array(viewport.data.view_location), matrix)
+        viewport.data.view_location = moved(np.array(viewport.data.view_location), matrix)
         viewport.data.view_distance *= factor
     context.view_layer.update()
     views.fit_clipping(context, part.dimensions.length or 1.0)

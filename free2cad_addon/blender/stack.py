@@ -22,6 +22,7 @@ from ..cad.faces import face_bounds, size_of
 from ..cad.profile import Circle, Outline, Rectangle, arc_of
 from ..cad.program import Mesh, Operation, Program
 from ..cad.solid import to_mesh, tool
+from ..cad.transforms import moved, transformed_mesh
 from ..formats.program_json import operation_from_dict, operation_to_dict
 from . import meshes, overlap, parts, tools
 
@@ -54,7 +55,7 @@ def read(part: bpy.types.Object) -> Program:
         return Program(operations(part))
     with meshes.up_to(part, tools.first_slot(part)) as (double, depsgraph):
         base = meshes.evaluated(double, depsgraph)
-    return Program(operations(part), meshes.transformed(base, np.linalg.inv(frame(part))))
+    return Program(operations(part), transformed_mesh(base, np.linalg.inv(frame(part))))
 
 
 def create(collection: bpy.types.Collection, program: Program, matrix: np.ndarray) -> bpy.types.Object:
@@ -123,7 +124,7 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> None
         stamp = f"{zlib.crc32(repr(operation).encode())} {segments} {size} {mirrored}"
         if force or entry.tool.data.get(BUILT) != stamp:
             body = to_mesh(tool(operation, segments, OVERLAP * size))
-            meshes.write(entry.tool.data, meshes.transformed(body, MIRROR) if mirrored else body)
+            meshes.write(entry.tool.data, transformed_mesh(body, MIRROR) if mirrored else body)
             entry.tool.data[BUILT], entry.tool.data[MIRRORED] = stamp, mirrored
         if not np.allclose(_placement_of(entry.tool), placement, rtol=1e-6, atol=1e-7 * size):
             entry.tool.matrix_basis = Matrix()
@@ -162,7 +163,7 @@ def _write_base(part: bpy.types.Object, size: float, placement: np.ndarray, forc
     if edited_by_hand(part):
         part.data.pop(meshes.LAYOUT, None)
     body = to_mesh(tool(operation, segments)) if operation.enabled and operation.mode == "add" else NOTHING
-    meshes.write(part.data, meshes.transformed(body, placement))
+    meshes.write(part.data, transformed_mesh(body, placement))
     meshes.set_attribute(part.data, REST, "FLOAT_VECTOR", "POINT", body.vertices)
     part.data[BUILT] = stamp
 
@@ -241,7 +242,7 @@ def _fit(data: bpy.types.Mesh) -> np.ndarray | None:
         linear = np.linalg.lstsq(rest - rest.mean(axis=0), now - now.mean(axis=0), rcond=None)[0].T
         matrix[:3, :3] = np.where(abs(linear) < 1e-6 * abs(linear).max(), 0, linear)
         matrix[:3, 3] = now.mean(axis=0) - matrix[:3, :3] @ rest.mean(axis=0)
-    fits = abs(meshes.moved(rest, matrix) - now).max() <= 1e-5 * abs(now).max()
+    fits = abs(moved(rest, matrix) - now).max() <= 1e-5 * abs(now).max()
     return matrix if fits and np.linalg.det(matrix) else None
 
 

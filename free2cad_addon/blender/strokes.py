@@ -12,6 +12,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ..cad.transforms import moved
 from ..errors import Free2CADError
 from . import meshes, parts
 from .views import View
@@ -98,7 +99,7 @@ class Pencil:
             selected = _selection(drawing, offsets)
             for index, points in enumerate(_polylines(drawing, offsets)):
                 view = view_in(records[index])
-                stroke = Stroke(meshes.moved(points, matrix), view and view.of(inverse), (layer.name, index))
+                stroke = Stroke(moved(points, matrix), view and view.of(inverse), (layer.name, index))
                 (stroke.part, stroke.operation, stroke.group), stroke.selected = tags[index], selected[index]
                 found.append(stroke)
         return found
@@ -213,7 +214,7 @@ class Annotations:
         strokes = []
         for stroke, (original, _, _) in zip(self.read(), self._shown(), strict=True):
             if stroke.part == part:
-                points = meshes.moved(stroke.points, matrix).astype(np.float32)
+                points = moved(stroke.points, matrix).astype(np.float32)
                 original.points.foreach_set("co", points.ravel())
                 stroke.address = (_fingerprint(points), 0)
                 stroke.view = stroke.view and stroke.view.of(np.linalg.inv(matrix))
@@ -282,7 +283,7 @@ def add_strokes(
     drawing.add_strokes([len(line) for line in lines])
     points = meshes.positions(drawing)
     old_radii, first = meshes.attribute(drawing, "radius", "value"), len(points) - len(radii)
-    points[first:] = meshes.moved(np.concatenate(lines), np.linalg.inv(matrix))
+    points[first:] = moved(np.concatenate(lines), np.linalg.inv(matrix))
     meshes.set_attribute(drawing, "position", "FLOAT_VECTOR", "POINT", points)
     earlier = np.full(first, radii.mean()) if old_radii is None else old_radii[:first]
     meshes.set_attribute(drawing, "radius", "FLOAT", "POINT", np.concatenate([earlier, radii]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..sketch.camera import Camera
 from ..sketch.polyline import cross2, diagonal, dot, norms, subdivide, unit
-from .program import Mesh
+from .program import Mesh, area_vectors
 
 CREASE = math.radians(20)  # a sharper bend is drawn; facets of round faces bend less
 CORNER = math.radians(28)  # a sharper turn along a crease starts a new curve
@@ -48,10 +48,8 @@ class Wireframe:
     """
 
     def __init__(self, mesh: Mesh) -> None:
-        corners = mesh.vertices[mesh.triangles]
-        a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-        self.mesh, self.anchors = mesh, corners[:, 0]
-        self.areas = a[:, (1, 2, 0)] * b[:, (2, 0, 1)] - a[:, (2, 0, 1)] * b[:, (1, 2, 0)]  # doubled vectors
+        corners = mesh.corners
+        self.mesh, self.anchors, self.areas = mesh, corners[:, 0], area_vectors(corners)
         self.normals = unit(self.areas)
 
         start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
@@ -174,7 +172,7 @@ def split_by_visibility(curves: list[Contour], mesh: Mesh, camera: Camera) -> li
     owner, middle, counts = subdivide(segments, diagonal(mesh.vertices) / 300)
     along = segments[owner, 1] - segments[owner, 0]
     centres, half = segments[owner, 0] + middle[:, None] * along, along / (2 * counts[owner, None])
-    behind = hidden(centres, mesh.vertices[mesh.triangles], camera)
+    behind = hidden(centres, mesh.corners, camera)
     breaks = np.flatnonzero((np.diff(curve_of[owner]) != 0) | (behind[1:] != behind[:-1])) + 1
     pieces = []
     for run in np.split(np.arange(len(owner)), breaks):

@@ -13,19 +13,10 @@ import numpy as np
 from manifold3d import CrossSection, Manifold
 
 from ..sketch.polyline import cross2, diagonal, dot, left_of, norms, unit
-from .faces import (
-    FLUSH,
-    PARALLEL,
-    SIDES,
-    Seen,
-    edges_of,
-    faces_of,
-    own_faces,
-    size_of,
-)
+from .faces import FLUSH, PARALLEL, SIDES, Seen, edges_of, faces_of, own_faces, size_of
 from .profile import Circle, Loop, Outline, Rectangle, RegularPolygon, flatten, rotation
 from .program import Mesh, Operation, Plane, Program
-from .solid import apply, build
+from .solid import apply, bounds, build
 from .transforms import placed, transformed, with_loops
 
 
@@ -254,7 +245,7 @@ class _Extents:
         section = CrossSection.even_odd([flatten(loop, 12) for loop in operation.profile.loops])
         inset = section.offset(-1e-3 * math.sqrt(section.area())).to_polygons()  # keep off flush faces
         heading, cuts = _heading(operation), operation.mode == "subtract"
-        box = np.reshape(solid.bounding_box(), (2, 3))
+        box = bounds(solid)
         size = diagonal(box)
         far = size + float(norms(box[0] - operation.plane.to_world(operation.profile.outer.corners()[0])))
         depths = []

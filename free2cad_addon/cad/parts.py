@@ -5,11 +5,13 @@ from __future__ import annotations
 from manifold3d import Manifold
 
 from .program import Program
-from .solid import from_mesh, tool
+from .solid import build, from_mesh, tool
 
 
 def separate(program: Program) -> list[Program]:
     """Additions that touch belong together, and a cut belongs to each object that it bites into."""
+    if len(build(program).decompose()) == 1:
+        return [program]
     bodies = [tool(operation) for operation in program.operations]
     objects: list[tuple[Manifold, list[int]]] = (
         [] if program.base is None else [(from_mesh(program.base), [-1])]

@@ -89,6 +89,17 @@ class Mesh:
     vertices: np.ndarray  # (n, 3)
     triangles: np.ndarray  # (m, 3)
 
+    @property
+    def corners(self) -> np.ndarray:
+        """Of each triangle, (m, 3, 3)."""
+        return self.vertices[self.triangles]
+
+
+def area_vectors(corners: np.ndarray) -> np.ndarray:
+    """Along the normal of each triangle, (m, 3, 3), and twice as long as its area."""
+    a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    return a[:, (1, 2, 0)] * b[:, (2, 0, 1)] - a[:, (2, 0, 1)] * b[:, (1, 2, 0)]  # np.cross is slow to call
+
 
 @dataclass(frozen=True)
 class Program:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,7 +18,7 @@ BASE = Manifold.reserve_ids(100_000)
 PRECISION = 4e-6  # relative: faces this close are flush, even after a trip through float32
 
 
-@lru_cache(maxsize=256)  # a search or an edit runs the same operations again and again
+@lru_cache(maxsize=1024)  # a search or an edit runs the same operations again and again
 def tool(operation: Operation, segments: int = SEGMENTS, overlap: float = 0.0) -> Manifold:
     """The operation's own body.
 
@@ -42,10 +44,46 @@ def apply(solid: Manifold, operation: Operation, index: int, segments: int = SEG
 
 def build(program: Program, segments: int = SEGMENTS) -> Manifold:
     solid = Manifold() if program.base is None else from_mesh(program.base)
-    for index, operation in enumerate(program.operations):
-        if operation.enabled:
-            solid = apply(solid, operation, index, segments)
+    for batch in batches(program.operations, segments):
+        for index in batch:  # manifold3d runs these as one boolean
+            solid = apply(solid, program.operations[index], index, segments)
     return solid
+
+
+def batches(operations: Sequence[Operation], segments: int = SEGMENTS) -> list[list[int]]:
+    """The enabled operations in sets of one mode that lie apart, in an order that gives the same solid."""
+    boxes, places = _boxes(operations, segments), np.full(len(operations), -1)
+    found: list[list[int]] = []
+    for index, operation in enumerate(operations):
+        if operation.enabled:
+            earliest = places[_meeting(boxes, boxes[index])].max(initial=-1) + 1
+            alike = (k for k in range(earliest, len(found)) if operations[found[k][0]].mode == operation.mode)
+            places[index] = next(alike, len(found))
+            if places[index] == len(found):
+                found.append([])
+            found[places[index]].append(index)
+    return found
+
+
+def build_near(program: Program, body: Manifold) -> Manifold:
+    """A solid that is the program's within the body's box, built without the operations that lie outside."""
+    near = np.flatnonzero(_meeting(_boxes(program.operations, SEGMENTS), bounds(body)))
+    return build(replace(program, operations=tuple(program.operations[index] for index in near)))
+
+
+def _boxes(operations: Sequence[Operation], segments: int) -> np.ndarray:
+    return np.reshape([_box(operation, segments) for operation in operations], (-1, 2, 3))
+
+
+@lru_cache(maxsize=2048)
+def _box(operation: Operation, segments: int) -> tuple[float, ...]:
+    return tuple(tool(operation, segments).bounding_box())
+
+
+def _meeting(boxes: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Which boxes overlap or all but touch one."""
+    margin = 1e-3 * np.maximum(box[1] - box[0], boxes[:, 1] - boxes[:, 0]).max(axis=1, keepdims=True).clip(0)
+    return ((boxes[:, 0] - margin <= box[1]) & (boxes[:, 1] + margin >= box[0])).all(axis=1)
 
 
 def from_mesh(mesh: Mesh) -> Manifold:

@@ -1,4 +1,4 @@
-"""Loops and operations moved, turned, scaled and mirrored."""
+"""Loops, operations, meshes and programs moved, turned, scaled and mirrored."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..sketch.polyline import unit
 from .profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon, rotation
-from .program import Operation, Plane, vector
+from .program import Mesh, Operation, Plane, Program, vector
 
 
 def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray | float = 0.0) -> Loop:
@@ -41,6 +41,25 @@ def transformed(operation: Operation, matrix: np.ndarray) -> Operation:
     origin = linear @ plane.origin + matrix[:3, 3]
     plane = Plane(vector(origin), vector(u), vector(unit(v - u * (u @ v))))
     return replace(with_loops(operation, loops), plane=plane)
+
+
+def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def transformed_mesh(mesh: Mesh, matrix: np.ndarray) -> Mesh:
+    """The mesh under a 4x4 matrix, still facing outward if that mirrors it."""
+    triangles = mesh.triangles[:, ::-1] if np.linalg.det(matrix) < 0 else mesh.triangles
+    return Mesh(moved(mesh.vertices, matrix), triangles)
+
+
+def transformed_program(program: Program, matrix: np.ndarray) -> Program:
+    base = program.base and transformed_mesh(program.base, matrix)
+    return Program(tuple(transformed(operation, matrix) for operation in program.operations), base)
+
+
+def scaling(factor: float) -> np.ndarray:
+    return np.diag([factor, factor, factor, 1.0])
 
 
 def _mirrored(loop: Loop) -> Loop:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..cad.program import Mesh, Program
+from ..cad.program import Program
 from ..cad.solid import bounds
+from ..cad.transforms import scaling, transformed_program
 from ..errors import Free2CADError
 from ..formats.finished import finished_solid
 from ..formats.read import read, read_mesh
@@ -103,12 +104,8 @@ def _doubts(model: Model) -> list[str]:
 
 def _scaled(model: Model, scale: float) -> Model:
     """About the origin, so that the part stays on the ground; and the camera with it."""
-    from ..cad.transforms import transformed
-
-    matrix, base = np.diag([scale, scale, scale, 1.0]), model.program.base
-    operations = tuple(transformed(operation, matrix) for operation in model.operations)
-    program = Program(operations, base and Mesh(base.vertices * scale, base.triangles))
-    return replace(model, program=program, camera=Camera(model.camera.matrix / matrix.diagonal()))
+    camera = Camera(model.camera.matrix @ scaling(1 / scale))
+    return replace(model, program=transformed_program(model.program, scaling(scale)), camera=camera)
 
 
 def _save_blend(program: Program, target: Path) -> None:

@@ -10,7 +10,7 @@ import zipfile
 
 import numpy as np
 
-from ..cad.program import Mesh, Program
+from ..cad.program import Mesh, Program, area_vectors
 from ..cad.solid import to_mesh
 from ..sketch.polyline import unit
 from .files import MILLIMETRES
@@ -32,10 +32,10 @@ _3MF_PACKAGING = {
 
 def stl(program: Program) -> bytes:
     mesh = _print_mesh(program)
-    corners = mesh.vertices[mesh.triangles]
+    corners = mesh.corners
     facets = np.zeros(len(corners), STL_FACET)
     facets["corners"] = corners
-    facets["normal"] = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    facets["normal"] = unit(area_vectors(corners))
     return b"Free2CAD, millimetres".ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes()
 
 

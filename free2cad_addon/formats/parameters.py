@@ -12,12 +12,11 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from manifold3d import Manifold
 
 from ..cad.faces import END, SIDES, START, size_of, support
 from ..cad.profile import Loop, Outline, Rectangle, RegularPolygon, on_circle
 from ..cad.program import Operation, Program, vector
-from ..cad.solid import PRECISION, apply, tool
+from ..cad.solid import PRECISION, build_near, tool
 from ..cad.transforms import placed
 from .files import MILLIMETRES
 from .finished import cad_operations, finished_solid
@@ -57,10 +56,9 @@ def script_of(program: Program, format_name: str) -> Script:
     finished_solid(program)
     size = size_of(Program(tuple(operations.values())))
     magnitude = math.floor(math.log10(size * MILLIMETRES))
-    writer, solid = _Writer(6 - magnitude), Manifold()
+    writer = _Writer(6 - magnitude)
     for index, operation in operations.items():
-        solid = apply(solid, operation, index)
-        writer.add(index, operation, _goes_through(operation, solid, size))
+        writer.add(index, operation, _goes_through(Program(program.operations[: index + 1]), size))
     return Script(writer.steps, number(10.0 ** (magnitude + 2), 9), number(10.0 ** (magnitude - 5), 15))
 
 
@@ -81,12 +79,13 @@ def parameter_lines(script: Script, comment: str, ending: str) -> list[str]:
     return lines
 
 
-def _goes_through(cut: Operation, solid: Manifold, size: float) -> bool:
-    """Whether a deeper cut would remove no more from the solid that this one left."""
+def _goes_through(program: Program, size: float) -> bool:
+    """Whether a deeper cut would remove no more than the last operation does."""
+    cut = program.operations[-1]
     if cut.mode != "subtract" or cut.extent == "to_next":
         return False
     deeper = tool(replace(cut, depth=cut.depth + 2 * size))
-    return bool((solid ^ deeper).volume() < PRECISION * deeper.volume())
+    return bool((build_near(program, deeper) ^ deeper).volume() < PRECISION * deeper.volume())
 
 
 class _Writer:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..cad.contours import contours, split_by_visibility
-from ..cad.program import Mesh, Program
+from ..cad.program import Mesh, Program, area_vectors
 from ..cad.solid import triangles_of
 from ..sketch.camera import Camera
 from ..sketch.polyline import cross2, unit
@@ -70,8 +70,8 @@ def _shaded(
     mesh: Mesh, colours: np.ndarray, camera: Camera, fit: Callable[[np.ndarray], np.ndarray]
 ) -> Image.Image:
     """Flat-shaded through a depth buffer, since sorting long triangles by depth gets them wrong."""
-    corners = mesh.vertices[mesh.triangles]
-    normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    corners = mesh.corners
+    normals = unit(area_vectors(corners))
     light = unit(camera.back + np.array([0.3, 0.2, 0.9]))
     shades = (0.5 * colours + 127) * (0.8 + 0.2 * normals @ light)[:, None]
     pixels, nearest = np.full((PANEL, PANEL, 3), 255, np.uint8), np.full((PANEL, PANEL), -np.inf)

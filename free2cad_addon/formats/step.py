@@ -24,7 +24,7 @@ from OCP.TopoDS import TopoDS, TopoDS_Shape, TopoDS_Wire
 
 from ..cad.profile import Circle, Loop, flatten, signed_area
 from ..cad.program import Operation, Plane, Program
-from ..cad.solid import PRECISION, bounds
+from ..cad.solid import PRECISION, batches, bounds
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal
 from .files import MILLIMETRES
@@ -36,7 +36,7 @@ Message.DefaultMessenger_s().ChangePrinters().Clear()  # OpenCascade would print
 
 
 def step(program: Program) -> bytes:
-    operations, solid = cad_operations(program, "STEP").values(), finished_solid(program)
+    operations, solid = list(cad_operations(program, "STEP").values()), finished_solid(program)
     size = diagonal(bounds(solid)) * MILLIMETRES
     # Faces that are flush to within the mesh's precision must merge here too. Should OpenCascade
     # stumble at one tolerance, it usually succeeds at another; the mesh says whether it did.
@@ -64,13 +64,13 @@ def _finest(operation: Operation) -> float:
     return min(operation.depth, *widths) * MILLIMETRES
 
 
-def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
-    first, *rest = operations
-    shape = _prism(first)
-    for operation in rest:
-        boolean = BRepAlgoAPI_Fuse() if operation.mode == "add" else BRepAlgoAPI_Cut()
-        boolean.SetArguments(_listed(shape))
-        boolean.SetTools(_listed(_prism(operation)))
+def _shape(operations: list[Operation], tolerance: float) -> TopoDS_Shape:
+    shape = _prism(operations[0])
+    for batch in batches(operations[1:]):
+        alike = [operations[1 + index] for index in batch]
+        boolean = BRepAlgoAPI_Fuse() if alike[0].mode == "add" else BRepAlgoAPI_Cut()
+        boolean.SetArguments(_listed([shape]))
+        boolean.SetTools(_listed(map(_prism, alike)))
         boolean.SetFuzzyValue(tolerance)
         boolean.SetToFillHistory(False)
         boolean.Build()
@@ -86,10 +86,11 @@ def _shape(operations: Iterable[Operation], tolerance: float) -> TopoDS_Shape:
     return mender.Shape()
 
 
-def _listed(shape: TopoDS_Shape) -> List_TopoDS_Shape:
-    shapes = List_TopoDS_Shape()
-    shapes.Append(shape)
-    return shapes
+def _listed(shapes: Iterable[TopoDS_Shape]) -> List_TopoDS_Shape:
+    listed = List_TopoDS_Shape()
+    for shape in shapes:
+        listed.Append(shape)
+    return listed
 
 
 def _prism(operation: Operation) -> TopoDS_Shape:

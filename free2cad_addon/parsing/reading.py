@@ -10,6 +10,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..cad.contours import drawn_edges, hidden
+from ..cad.program import area_vectors
 from ..cad.solid import apply, triangles_of
 from ..sketch.camera import Camera
 from ..sketch.polyline import dot, norms, subdivide, unit
@@ -219,10 +220,9 @@ class Reading:
 
     @cached_property
     def faces(self) -> Faces:
-        corners, normals = self.mesh.vertices[self.mesh.triangles], self.edges.normals
+        corners, normals = self.mesh.corners, self.edges.normals
         offsets = dot(normals, corners[:, 0])
-        a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-        areas = np.sqrt(np.maximum(dot(a, a) * dot(b, b) - dot(a, b) ** 2, 0)) / 2
+        areas = norms(area_vectors(corners)) / 2
         keys = np.rint(np.column_stack([normals, offsets]) * 1e4 + 0.123) @ (1.0, 3.1e4, 9.7e8, 0.37e-4)
         order = keys.argsort(kind="stable")
         starts = np.flatnonzero(np.diff(keys[order], prepend=-np.inf))

@@ -9,6 +9,7 @@ from manifold3d import Manifold
 
 from ..cad.program import axes_for
 from ..cad.solid import bounds
+from ..cad.transforms import scaling
 from ..sketch.camera import Camera
 from ..sketch.polyline import norms
 
@@ -31,7 +32,7 @@ class Stage:
         step = 1e-3 * (1.0 if camera.eye is None else float(norms(camera.eye - origin)))
         seen = camera.project(origin + step * across) - camera.project(origin)
         scale = step / abs(float(np.linalg.det(seen))) ** 0.5
-        to_world = np.diag([scale, scale, scale, 1.0])
+        to_world = scaling(scale)
         to_world[:3, 3] = origin
         return cls(origin, scale, Camera(camera.matrix @ to_world))
 

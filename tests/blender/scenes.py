@@ -13,6 +13,7 @@ from free2cad_addon.cad.contours import contours
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Plane, Program
 from free2cad_addon.cad.solid import bounds, build, to_mesh
+from free2cad_addon.cad.transforms import transformed_mesh
 from free2cad_addon.sketch.camera import Camera
 
 ROOT = Path(__file__).parents[2]
@@ -38,7 +39,7 @@ def solid_of(obj):
     mesh = meshes.evaluated(obj, bpy.context.evaluated_depsgraph_get())
     if not len(mesh.triangles):
         return Manifold()
-    mesh = meshes.transformed(mesh, np.array(obj.matrix_world))
+    mesh = transformed_mesh(mesh, np.array(obj.matrix_world))
     return Manifold(Mesh64(np.ascontiguousarray(mesh.vertices), mesh.triangles.astype(np.uint64, order="C")))
 
 
@@ -64,7 +65,7 @@ def view_of(azimuth=-1.0, elevation=0.55, target=(0, 0, 0.01), scale=9000.0, dis
 
 def curves_of(program, view, matrix=None):
     """The solid's edges, hidden ones too, in the world."""
-    mesh = meshes.transformed(to_mesh(build(program)), np.eye(4) if matrix is None else np.array(matrix))
+    mesh = transformed_mesh(to_mesh(build(program)), np.eye(4) if matrix is None else np.array(matrix))
     return [curve.points for curve in contours(mesh, view.camera)]
 
 
