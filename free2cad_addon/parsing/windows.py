@@ -111,7 +111,13 @@ class Features:
         )
         inner = untried.intersection(near[:INNER])
         windows = [[curves[curve].stroke for curve in group] for group in groups]
-        return [window for window in windows if inner.intersection(window)] or [[seed]]
+        return [self._completed(window, near) for window in windows if inner.intersection(window)] or [[seed]]
+
+    def _completed(self, window: list[int], near: list[int]) -> list[int]:
+        """With the strokes that run from one of its corners to another, which grouping often drops."""
+        corners, ends = (np.array([self.sketch.strokes[k][[0, -1]] for k in each]) for each in (window, near))
+        gaps = norms(ends[:, :, None] - corners.reshape(-1, 2)).min(axis=2).max(axis=1)
+        return [*window, *np.array(near)[gaps < 0.17 * norms(ends[:, 1] - ends[:, 0])].tolist()]
 
     def _tangle(self, seed: int) -> list[int]:
         near, window = np.array(self._near(seed)), [seed]
