@@ -12,7 +12,6 @@ import shapely
 from manifold3d import Manifold
 
 from free2cad_addon import runtime
-from free2cad_addon.cad.profile import on_circle
 from free2cad_addon.cad.program import Mesh
 from free2cad_addon.cad.solid import to_mesh
 from free2cad_addon.drawing.beziers import Spans
@@ -24,7 +23,7 @@ from free2cad_addon.drawing.optimiser import STEPS, optimise, polished
 from free2cad_addon.drawing.surface import Surface
 from free2cad_addon.drawing.views import best_cameras
 from free2cad_addon.sketch.camera import Camera
-from free2cad_addon.sketch.polyline import diagonal
+from free2cad_addon.sketch.polyline import diagonal, on_circle
 
 from .sketching_parts import SEED, arguments, load_parts, timed, visible_contours
 

@@ -100,7 +100,8 @@ def hidden(points: np.ndarray, occluders: np.ndarray, camera: Camera) -> np.ndar
     tests[3, :, :3] = np.einsum("tc,tcx->tx", camera.nearness(occluders[seen]), weights)
     tests[3, :, 3] = -1
     page = np.column_stack([camera.project(lifted) - origin, np.ones(len(points)), camera.nearness(lifted)])
-    return _covered(page, tests, flat[seen].min(axis=1), flat[seen].max(axis=1))
+    corners = np.ascontiguousarray(flat[seen].transpose(1, 0, 2))
+    return _covered(page, tests, corners.min(axis=0), corners.max(axis=0))
 
 
 def _covered(page: np.ndarray, tests: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

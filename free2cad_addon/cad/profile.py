@@ -12,6 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..sketch.polyline import on_circle
+
 Point = tuple[float, float]
 SEGMENTS = 48  # to a full turn, unless the caller asks otherwise
 
@@ -19,11 +21,6 @@ SEGMENTS = 48  # to a full turn, unless the caller asks otherwise
 def rotation(angle: float) -> np.ndarray:
     cos, sin = math.cos(angle), math.sin(angle)
     return np.array([[cos, -sin], [sin, cos]])
-
-
-def on_circle(angles: np.ndarray) -> np.ndarray:
-    """Unit vectors, (..., 2)."""
-    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,10 @@ class Surface:
         return self.wireframe.mesh
 
     @cached_property
+    def is_closed(self) -> bool:
+        return bool(self.wireframe.paired.all() and not self.wireframe.flipped.any())
+
+    @cached_property
     def stand_in(self) -> tuple[np.ndarray, float]:
         """Few enough triangles, (m, 3, 3), to test many views against, and how far they may be off."""
         mesh, error = self.mesh, 0.0
@@ -55,7 +59,7 @@ class Surface:
             if len(mesh.triangles) <= STAND_IN_TRIANGLES:
                 break
             mesh, error = welded(mesh, cell * self.size), cell * self.size
-        return mesh.vertices[mesh.triangles], error
+        return mesh.corners, error
 
 
 def welded(mesh: Mesh, cell: float) -> Mesh:

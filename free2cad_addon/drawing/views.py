@@ -135,6 +135,8 @@ def _marks(surface: Surface) -> np.ndarray:
 
 def _seen(points: np.ndarray, surface: Surface, camera: Camera) -> np.ndarray:
     occluders, error = surface.stand_in
+    if surface.is_closed and not error:  # then whatever is hidden is behind a face that looks at the viewer
+        occluders = occluders[surface.wireframe.normals @ camera.back > 0]
     return ~hidden(points + 1.5 * error * camera.back, occluders, camera)
 
 

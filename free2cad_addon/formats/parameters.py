@@ -14,10 +14,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..cad.faces import END, SIDES, START, size_of, support
-from ..cad.profile import Loop, Outline, Rectangle, RegularPolygon, on_circle
+from ..cad.profile import Loop, Outline, Rectangle, RegularPolygon
 from ..cad.program import Operation, Program, vector
 from ..cad.solid import PRECISION, build_near, tool
 from ..cad.transforms import placed
+from ..sketch.polyline import on_circle
 from .files import MILLIMETRES
 from .finished import cad_operations, finished_solid
 from .table import one_line

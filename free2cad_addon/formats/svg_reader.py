@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from svgelements import SVG, Arc, Length, Linear, Move, Shape
+from svgelements import SVG, Arc, Length, Linear, Move, Polyline, Shape
 
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal
@@ -85,6 +85,10 @@ def _lines(shape: Any, step: float) -> Iterator[np.ndarray]:
     """Each subpath as points on the page. They are transformed last, which is right even for skewed arcs."""
     m = shape.transform
     linear, shift = np.array([[m.a, m.b], [m.c, m.d]], float), np.array([m.e, m.f], float)
+    if isinstance(shape, Polyline):  # a pen's usual form; making its segments would double the time
+        if len(shape.points) > 1:
+            yield np.array([(point.x, point.y) for point in shape.points], float) @ linear + shift
+        return
     step /= float(np.linalg.norm(linear, 2)) or 1.0
     points: list[Any] = []
     for segment in (*shape.segments(transformed=False), None):

@@ -90,7 +90,7 @@ class Ink:
         offsets = (along + 1j * across).ravel()[order, None].astype(np.complex64)
         spots = self.points @ (1, 1j) + offsets * (self.headings @ (1, 1j))
         bins = (self._bins(self.headings) + turn.ravel()[order, None]) % HEADINGS
-        grid = np.full(GRID * GRID * HEADINGS, -1, np.int32)
+        grid = np.full(GRID * GRID * HEADINGS, -1, np.int16)
         grid[self._squares(spots.real, spots.imag) + bins] = np.arange(len(self.points))
         return grid
 
@@ -127,7 +127,7 @@ class Ink:
 
     def under(self, points: np.ndarray, headings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Is there ink at these points, (n, 2), going these ways? The agreement, and the nearest cell."""
-        cells = self._grid[self._squares(points[:, 0], points[:, 1]) + self._bins(headings)]
+        cells = self._grid[self._squares(points[:, 0], points[:, 1]) + self._bins(headings)].astype(np.intp)
         found = np.flatnonzero(cells >= 0)
         near, agreement = cells[found], np.zeros(len(points))
         offsets = points.take(found, 0) - self.points.take(near, 0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..cad.profile import on_circle
+from .polyline import on_circle
 
 APART = 0.05  # the least gap between two objects, over the larger one's width
 _DIRECTIONS = on_circle(np.arange(8) * np.pi / 8)

@@ -27,6 +27,11 @@ def left_of(vectors: np.ndarray) -> np.ndarray:
     return vectors[..., ::-1] * (-1.0, 1.0)
 
 
+def on_circle(angles: np.ndarray) -> np.ndarray:
+    """Unit vectors, (..., 2)."""
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+
+
 def distances_along(points: np.ndarray) -> np.ndarray:
     along = np.zeros(len(points))
     np.cumsum(norms(points[1:] - points[:-1]), out=along[1:])
@@ -52,7 +57,8 @@ def bows(points: np.ndarray) -> np.ndarray:
 
 def diagonal(points: np.ndarray) -> float:
     """Of the points' bounding box."""
-    return float(norms(points.max(axis=0) - points.min(axis=0)))
+    columns = np.ascontiguousarray(points.T)  # reducing along the rows of a narrow array is slow
+    return float(norms(columns.max(axis=1) - columns.min(axis=1)))
 
 
 def subdivide(segments: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

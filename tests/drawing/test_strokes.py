@@ -3,11 +3,11 @@ import pytest
 import shapely
 
 from free2cad_addon import runtime
-from free2cad_addon.cad.profile import on_circle
 from free2cad_addon.drawing import generator
 from free2cad_addon.drawing.beziers import Spans, starting_points
 from free2cad_addon.drawing.generator import NETWORK, generate
 from free2cad_addon.drawing.optimiser import optimise, polished
+from free2cad_addon.sketch.polyline import on_circle
 
 ELLIPSE = on_circle(np.linspace(0.4, 0.4 + 2 * np.pi, 49)) * (0.4, 0.15)
 ELLIPSE[-1] = ELLIPSE[0]
