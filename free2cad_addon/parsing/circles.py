@@ -30,7 +30,7 @@ def find_circles(
     moments = terms.transpose(0, 2, 1) @ terms * lengths[:, None, None]
     a, b = np.triu_indices(len(arcs))
     summed = moments[a] + moments[b]
-    x, y, rest = np.linalg.solve(summed[:, :3, :3] + 1e-12 * np.eye(3), summed[:, :3, 3:])[..., 0].T
+    x, y, rest = np.linalg.solve(summed[:, :3, :3] + 1e-10 * np.eye(3), summed[:, :3, 3:])[..., 0].T
     centres = (x + 1j * y) / 2
     radii = np.sqrt(np.maximum(rest + abs(centres) ** 2, 1e-12))
 

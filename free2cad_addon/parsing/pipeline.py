@@ -75,10 +75,11 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
     whole = [prism for prism in reading.prisms if tool(prism.body, SEGMENTS).volume() > 1e-9]
     if len(whole) < len(reading.prisms):  # fitting can shrink a needless profile to nothing
         reading = reading.with_prisms(whole)
-    if part.is_empty():
-        reading = reading.grounded()
-        if known and known.shows_depth:
-            reporter = replace(reporter, stage=attempt.stage.under(known, bounds(reading.solid).mean(axis=0)))
+    reading = reading.grounded() if part.is_empty() else reading
+    if reading.is_empty or not reading.prisms:
+        raise Free2CADError(NO_SOLID)
+    if part.is_empty() and known and known.shows_depth:
+        reporter = replace(reporter, stage=attempt.stage.under(known, bounds(reading.solid).mean(axis=0)))
     yield reporter.solid(reading, search.pool.guide, lambda index: search.rivals(reading, index))
 
 

@@ -167,7 +167,7 @@ class Reading:
 
     def grounded(self) -> Reading:
         """The same picture, slid until the solid's lowest point is on the ground."""
-        lowest = float(self.mesh.vertices[:, 2].min())
+        lowest = 0.0 if self.is_empty else float(self.mesh.vertices[:, 2].min())
         slide = self.scene.camera.slide(np.array([0.0, 0.0, 1.0]), lowest, 0.0)
         return (
             self.with_prisms([prism.moved(*slide) for prism in self.prisms]) if abs(lowest) > 1e-6 else self

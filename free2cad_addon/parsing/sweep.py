@@ -24,6 +24,7 @@ from .spans import SAMPLES, Spans
 EDGE_ON = 0.1  # the cosine below which a plane shows too little of its profile
 LARGEST_GROUP = 40  # spans; more are not one operation's
 LONGEST_PATH = 40
+HORIZON = 50.0  # on the plane; what lies beyond is no profile, and would swamp a fit
 
 Path = tuple[int, ...]  # the end by which each span is entered
 
@@ -63,7 +64,7 @@ class Sweep:
         self._seen: set[object] = set()
 
     def unproject(self, page: np.ndarray) -> np.ndarray:
-        return self.camera.unproject(page, self.axes, 0.0) @ (1, 1j)
+        return self.camera.unproject(page, self.axes, 0.0).clip(-HORIZON, HORIZON) @ (1, 1j)
 
     def drift(self, spot: complex) -> complex:
         return self.shear - self.shrink * spot
@@ -268,7 +269,7 @@ class Sweep:
                 met = [end for own in (0, 1) for end in self.spans.meets[2 * span + own] if end // 2 in rungs]
                 lean = sum(1 if end in near_ends else -1 for end in met)
                 side = self.side(2 * span)
-                if lean < 0:
+                if lean < 0 and self.shrink * drop < 1:
                     side = Side(*((p - drop * self.shear) / (1 - self.shrink * drop) for p in side[:2]))  # type: ignore[operator]
                 if lean:
                     sides.append(side)

@@ -69,7 +69,7 @@ class Camera:
         homography[:, 2] = homography[:, 2] * height + self.matrix[:, 3]
         inverse = np.linalg.inv(homography)
         flat = page @ inverse[:, :2].T + inverse[:, 2]
-        return flat[..., :2] / flat[..., 2:]
+        return flat[..., :2] / (flat[..., 2:] + 1e-100)  # the horizon is far off, not undefined
 
     def flow(self, page: np.ndarray, direction: np.ndarray) -> np.ndarray:
         """The way that page points, (..., 2), move as their 3D points move along `direction`."""
