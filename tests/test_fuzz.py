@@ -147,24 +147,13 @@ def programs():
     return [json.dumps(program_to_dict(generated(seed))) for seed in range(1, 5)]
 
 
-@pytest.mark.parametrize(
-    ("stroke", "azimuth", "elevation", "distance"),
-    [
-        ([[4216, 800], [400, 800], [2558.5, 149.2], [400, 0]], np.pi / 2, np.pi / 4, 5.0),
-        (
-            [[0, 100], [-2798, -2701], [800, 200], [400, 800], [300, 0], [400, 100]],
-            np.pi / 4,
-            np.pi / 2,
-            np.inf,
-        ),
-        ([[0, 300], [800, 300], [800, 0], [400, 150], [0, 300]], 0.4, 0.0, 5.0),
-    ],
-)
 @pytest.mark.filterwarnings("error")
-def test_strokes_across_the_horizon(stroke, azimuth, elevation, distance):
-    camera = f2c.Camera.orbit(azimuth, elevation, np.zeros(3), 300.0, np.array([400.0, 300.0]), distance)
+def test_strokes_that_end_on_the_horizon():
+    camera = f2c.Camera.orbit(np.pi / 4, -np.pi / 2, np.zeros(3), 300.0, np.array([400.0, 300.0]), 0.01)
+    strokes = [[0, 700], [600, 400], [100, 200], [300, 400]], [[500, 400], [100, 800]]
     with result_or_refusal():
-        assert_closed(f2c.parse(f2c.Sketch((np.array(stroke, float),), (800, 600), camera)).mesh()[1])
+        sketch = f2c.Sketch(tuple(np.array(stroke, float) for stroke in strokes), (800, 600), camera)
+        assert_closed(f2c.parse(sketch).mesh()[1])
 
 
 POINTS = st.tuples(*[st.integers(0, 8).map(lambda step: 100.0 * step) | st.floats(-1e4, 1e4)] * 2)

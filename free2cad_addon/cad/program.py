@@ -12,6 +12,7 @@ from .profile import Profile
 Vector = tuple[float, float, float]
 Mode = Literal["add", "subtract"]
 Extent = Literal["blind", "through_all", "to_next"]
+MAX_OPERATIONS = 1_000
 
 
 def vector(values: np.ndarray) -> Vector:

@@ -10,12 +10,11 @@ from typing import Any, get_args
 import numpy as np
 
 from ..cad.profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon
-from ..cad.program import Extent, Extrusion, Mesh, Mode, Operation, Plane, Program
+from ..cad.program import MAX_OPERATIONS, Extent, Extrusion, Mesh, Mode, Operation, Plane, Program
 from ..errors import Free2CADError
 
 FORMAT = "free2cad-program"
 VERSION = 1
-MAX_OPERATIONS = 1_000
 MAX_CORNERS = 10_000  # in one loop
 MAX_NUMBER = 1e6
 SKEW = 1e-5  # how far a plane's axes may be from unit and square, enough for a trip through float32

@@ -12,6 +12,8 @@ from ..cad.solid import build, to_mesh
 from ..sketch.camera import Camera
 from .reading import HiddenLines
 
+Rivals = Callable[[], list[Operation]]  # finds an operation's runners-up, only if they are asked for
+
 
 @dataclass(frozen=True)
 class Model:
@@ -26,31 +28,28 @@ class Model:
     hidden_lines: HiddenLines = "none"  # how many of them the drawing was taken to show
     provider: str = ""  # the ONNX Runtime provider that really ran; empty without networks
     warnings: tuple[str, ...] = ()
-    # Runners-up for the operation at an index, best first. Each can take its place in the program.
-    other_readings: Callable[[int], list[Operation]] = field(default=lambda _: [], repr=False, compare=False)
+    rivals: tuple[Rivals, ...] = field(default=(), repr=False, compare=False)  # one for each operation
 
     @property
     def operations(self) -> tuple[Operation, ...]:
         return self.program.operations
+
+    def other_readings(self, index: int) -> list[Operation]:
+        """Runners-up for an operation, best first. Each can take its place in the program."""
+        return self.rivals[index]() if 0 <= index < len(self.rivals) else []
 
     def with_operations(self, operations: Iterable[Operation]) -> Model:
         return replace(self, program=replace(self.program, operations=tuple(operations)))
 
     def joined(self, later: Model, known: int = 0) -> Model:
         """With the operations read from other strokes. The first `known` of those were their context."""
-        shift = len(self.operations) - known
-
-        def other_readings(index: int) -> list[Operation]:
-            return (
-                self.other_readings(index) if index < shift + known else later.other_readings(index - shift)
-            )
-
+        shift, rivals = len(self.operations) - known, self.rivals or (list,) * len(self.operations)
         return replace(
             self.with_operations(self.operations + later.operations[known:]),
             unexplained=tuple(sorted(set(self.unexplained) & set(later.unexplained))),
             doubtful=self.doubtful + tuple(shift + index for index in later.doubtful),
             sure=self.sure and later.sure,
-            other_readings=other_readings,
+            rivals=rivals + (later.rivals or (list,) * len(later.operations))[known:],
         )
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:

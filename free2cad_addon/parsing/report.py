@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -43,12 +44,9 @@ class Reporter:
         doubtful = [known + i for i, prism in enumerate(reading.prisms) if bare[i] or prism.doubt > DOUBTFUL]
         missed = (reading.curves_explained < 0.4) & (ink.lengths > STRAY)
 
-        def other_readings(index: int) -> list[Operation]:
-            if not 0 <= index - known < len(operations):
-                return []
-            strokes = operations[index - known].strokes
+        def others(index: int) -> list[Operation]:
             return [
-                self._operation(prism, reading, index - known, strokes) for prism in rivals(index - known)
+                self._operation(prism, reading, index, operations[index].strokes) for prism in rivals(index)
             ]
 
         model = self._model(operations, owners, reading.scene.camera)
@@ -59,7 +57,7 @@ class Reporter:
             sure=sure,
             hidden_lines=reading.scene.hidden_lines,
             fits=not bare.any() and not missed.any(),
-            other_readings=other_readings,
+            rivals=(*[list] * known, *(partial(others, index) for index in range(len(operations)))),
         )
 
     def plate(self, plate: Plate, ink: Ink) -> Model:

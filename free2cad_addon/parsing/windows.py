@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cad.program import Operation
+from ..cad.program import MAX_OPERATIONS, Operation
 from ..cad.solid import to_mesh, tool
 from ..errors import Free2CADError
 from ..sketch.body import body_among_features
@@ -147,6 +147,8 @@ class Features:
             return False
         if found is None or (glancing and not found.fits):
             return False
+        if len(self.model.operations) + len(found.operations) - len(near) > MAX_OPERATIONS:
+            return False  # a longer program could be saved, but not opened again
         self.model, new = self.model.joined(found, len(near)), found.operations[len(near) :]
         self._credit(set(window).difference(found.unexplained, *(each.strokes for each in new)))
         self._operation_boxes += [_on_page(each, found.camera) for each in new]

@@ -12,6 +12,7 @@ from examples.make import VIEW
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Program
 from free2cad_addon.cad.solid import build
+from free2cad_addon.parsing import windows
 from free2cad_addon.sketch.body import body_among_features
 from models.drawings import Manner, draw_program
 
@@ -65,6 +66,12 @@ def test_many_features_drawn_on_a_part_leave_the_part_as_it_was():
     model = f2c.parse(drawing.sketch.only(np.flatnonzero(drawing.stroke_groups())), context=plate)
     assert model.operations[0] == plate.operations[0]
     assert same_solid(build(program), build(model.program))
+
+
+def test_no_more_operations_are_read_than_a_program_may_have(monkeypatch):
+    monkeypatch.setattr(windows, "MAX_OPERATIONS", 20)
+    model = f2c.parse(drawn(sieve(), hidden_lines=0.0).sketch)
+    assert (len(model.operations), model.sure) == (20, False)
 
 
 def test_hatching_on_a_block_is_reported_and_not_built():
