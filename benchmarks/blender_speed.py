@@ -5,21 +5,16 @@ Each row gives wall time and, beside it, this process's CPU time, which other lo
 
 from __future__ import annotations
 
-import math
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import bpy
 
 import free2cad_addon
-
-if TYPE_CHECKING:  # imported late, so that enabling is timed from cold
-    from free2cad_addon.cad.program import Program
 
 Times = list[tuple[float, float]]
 
@@ -35,33 +30,15 @@ def report(name: str, times: Times, goal: str = "", pick: Callable = statistics.
     print(f"| {name} | {wall:.1f} | {cpu:.1f} | {goal} |", flush=True)
 
 
-def plate(count: int) -> Program:
-    """A plate with rows of round holes, square bosses and pockets on it."""
-    from free2cad_addon.cad.profile import Circle, Profile, Rectangle
-    from free2cad_addon.cad.program import Extrusion, Plane, Program
-
-    side, pitch, top = math.ceil(math.sqrt(count - 1)), 0.025, Plane((0, 0, 0.01))
-    operations = [Extrusion("add", Plane(), Profile(Rectangle((0, 0), side * pitch, side * pitch)), 0.01)]
-    for index in range(count - 1):
-        row, column = divmod(index, side)
-        centre = ((column - (side - 1) / 2) * pitch, (row - (side - 1) / 2) * pitch)
-        square = Profile(Rectangle(centre, 0.01, 0.012))
-        kinds = (
-            Extrusion("subtract", top, Profile(Circle(centre, 0.005)), 0.01, "through_all"),
-            Extrusion("add", top, square, 0.007),
-            Extrusion("subtract", top, square, 0.004),
-        )
-        operations.append(kinds[index % 3])
-    return Program(tuple(operations))
-
-
 def staged(count: int) -> bpy.types.Object:
     import numpy as np
 
     from free2cad_addon.blender import parts, stack
 
+    from .plates import perforated_plate  # imported late, so that enabling is timed from cold
+
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    part = stack.create(bpy.context.collection, plate(count), np.eye(4))
+    part = stack.create(bpy.context.collection, perforated_plate(count), np.eye(4))
     parts.activate(bpy.context, part)
     return part
 
@@ -74,32 +51,56 @@ def edits(count: int, goal: str) -> None:
         part.free2cad.operations[index].depth = depth
         bpy.context.view_layer.update()
 
-    for name, index in (("the base, which moves every tool", 0), ("a boss", 2)):
+    for name, index in (("the base, which moves every tool", 0), ("a boss", 1)):
         times = [timed(partial(edit, index, 0.011 + step / 2e3)) for step in range(11)]
         report(f"Edit {name}; {count} operations, {part.modifiers[0].solver}", times, goal)
     with tempfile.TemporaryDirectory() as folder:
         for ending in ("stl", "step"):
             export = partial(bpy.ops.free2cad.export_part, filepath=str(Path(folder, f"part.{ending}")))
             report(f"Export {ending.upper()}; {count} operations", [timed(export) for _ in range(3)])
+        saved = str(Path(folder, "part.json"))
+        bpy.ops.free2cad.export_part(filepath=saved)
+        report(
+            f"Import a program; {count} operations",
+            [timed(partial(bpy.ops.free2cad.import_file, filepath=saved))],
+        )
     report(f"Set Size; {count} operations", [timed(partial(bpy.ops.free2cad.set_size, size=0.3))])
     report(f"Apply; {count} operations", [timed(bpy.ops.free2cad.apply)])
 
 
-def drawing(count: int) -> None:
-    from free2cad_addon.blender import parts, preview
+def other_reading(index: int) -> None:
+    bpy.context.view_layer.objects.active.free2cad.active_index = index
+    bpy.ops.free2cad.other_reading()
 
-    part = staged(count)
-    sketch = partial(bpy.ops.free2cad.sketch_from_model, hidden_lines=True, strokes=20 * count, looseness=0.1)
-    report(f"Sketch from Model; {count} operations", [timed(sketch)])
+
+def drawing(count: int) -> None:
+    from free2cad_addon.blender import preview
+
+    from .plates import perforated_sketch
+
+    staged(count)
+    report(
+        f"Sketch from Model; {count} operations",
+        [timed(bpy.ops.free2cad.sketch_from_model) for _ in range(3)],
+    )
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "sketch.json"))
+        free2cad_addon.write_sketch(perforated_sketch(count), path)
+        report(
+            f"Import a sketch; {count} operations",
+            [timed(partial(bpy.ops.free2cad.import_file, filepath=path))],
+        )
     pencil = bpy.context.view_layer.objects.active
-    bpy.data.objects.remove(part)
-    parts.activate(bpy.context, pencil)
     preview.warm_up("auto")
     ticks = [timed(partial(preview.current.refresh, bpy.context, pencil))]
     while preview.current.is_working:
         ticks.append(timed(preview.current.step))
     report(f"Longest of the preview's {len(ticks)} pauses; {count} operations", ticks, "50", max)
-    report(f"Parse; {count} operations", [timed(bpy.ops.free2cad.parse_sketch)])
+    took = timed(bpy.ops.free2cad.parse_sketch)
+    found = len(bpy.context.view_layer.objects.active.free2cad.operations)
+    report(f"Parse; {count} operations, read as {found}", [took])
+    report(f"Other Reading; {count} operations", [timed(partial(other_reading, found // 2))])
 
 
 def main() -> None:
@@ -108,8 +109,8 @@ def main() -> None:
     try:
         edits(10, "30")
         edits(50, "300")
-        drawing(3)
-        drawing(10)
+        drawing(5)
+        drawing(50)
     finally:
         free2cad_addon.unregister()
 

@@ -20,9 +20,8 @@ from pathlib import Path
 import numpy as np
 
 import free2cad_addon as f2c
-from models.drawings import Manner, draw_program
 
-from .plates import perforated_plate
+from .plates import perforated_plate, perforated_sketch
 
 ENDINGS = ("stl", "obj", "3mf", "step", "py", "scad", "dxf", "json", "png", "blend")
 # What to run, and on which of the sizes.
@@ -44,8 +43,7 @@ def write_inputs() -> dict[int, str]:
     """Into the working folder. Returns each size in words."""
     words = {}
     for count in (3, 5, 50):
-        program, back = perforated_plate(count), np.array([0.48, -0.64, 0.6])
-        sketch = draw_program(np.random.default_rng(0), program, back, Manner()).sketch
+        program, sketch = perforated_plate(count), perforated_sketch(count)
         for ending in ("json", "svg"):
             f2c.write_sketch(sketch, f"sketch{count}.{ending}")
         for name in ("program{}.json", "part{}.stl", "part{}.obj", "part{}.step"):

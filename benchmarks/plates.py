@@ -8,6 +8,8 @@ import numpy as np
 
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle
 from free2cad_addon.cad.program import Extrusion, Plane, Program
+from free2cad_addon.sketch.sketch import Sketch
+from models.drawings import Manner, draw_program
 from models.profiles import simple_loop
 
 PITCH, THICKNESS = 0.03, 0.008
@@ -24,6 +26,12 @@ def perforated_plate(count: int) -> Program:
         for index, spot in enumerate(spots)
     ]
     return Program((plate, *features))
+
+
+def perforated_sketch(count: int) -> Sketch:
+    return draw_program(
+        np.random.default_rng(0), perforated_plate(count), np.array([0.48, -0.64, 0.6]), Manner()
+    ).sketch
 
 
 def crowded_plate(rng: np.random.Generator, count: int) -> Program:

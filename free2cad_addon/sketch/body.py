@@ -12,7 +12,7 @@ LONG = 0.2
 JOINING = 0.015
 MANY = 130  # so many strokes are too many to read along with the body's
 RINGS = 15  # as are so many closed curves
-SMALL, MUCH = 0.085, 2.3  # and so much ink, in strokes that are mostly so small
+SMALL, MANY_SMALL = 0.085, 90  # and fewer strokes, if most are so small
 
 
 def body_among_features(sketch: Sketch) -> list[int] | None:
@@ -27,11 +27,7 @@ def body_among_features(sketch: Sketch) -> list[int] | None:
     ends = np.array([stroke[[0, -1]] for stroke in strokes])
     chords = norms(ends[:, 1] - ends[:, 0])
     rings = (chords < 0.3 * lengths) & (sizes < LONG * size)
-    if (
-        len(strokes) <= MANY
-        and rings.sum() <= RINGS
-        and lengths[sizes < SMALL * size].sum() < MUCH / 2 * size
-    ):
+    if len(strokes) <= MANY_SMALL and rings.sum() <= RINGS:
         return None
     straight = chords > 0.9 * lengths
     # Features in front of the body cut its edges short.
@@ -44,5 +40,5 @@ def body_among_features(sketch: Sketch) -> list[int] | None:
     body |= gaps.max(axis=1) < np.minimum(JOINING * size, 0.6 * chords)
     if body.all() or body.sum() > np.clip(0.3 * len(strokes), 24, 60):  # overdrawn, more likely than featured
         return None
-    small = np.percentile(sizes[~body], 85) < SMALL * size and lengths[~body].sum() > MUCH * size
-    return drawn[body].tolist() if small or rings.sum() > RINGS or (~body).sum() > MANY else None
+    most = MANY_SMALL if np.percentile(sizes[~body], 85) < SMALL * size else MANY
+    return drawn[body].tolist() if (~body).sum() > most or rings.sum() > RINGS else None
