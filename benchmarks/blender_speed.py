@@ -78,11 +78,11 @@ def drawing(count: int) -> None:
 
     from .plates import perforated_sketch
 
-    staged(count)
-    report(
-        f"Sketch from Model; {count} operations",
-        [timed(bpy.ops.free2cad.sketch_from_model) for _ in range(3)],
-    )
+    times = []
+    for _ in range(3):
+        staged(count)
+        times.append(timed(bpy.ops.free2cad.sketch_from_model))
+    report(f"Sketch from Model; {count} operations", times)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "sketch.json"))

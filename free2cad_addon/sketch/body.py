@@ -11,8 +11,8 @@ from .sketch import Sketch
 LONG = 0.2
 JOINING = 0.015
 MANY = 130  # so many strokes are too many to read along with the body's
-RINGS = 15  # as are so many closed curves
-SMALL, MANY_SMALL = 0.085, 90  # and fewer strokes, if most are so small
+RINGS, BARE_RINGS = 15, 9  # as are so many closed curves; or fewer, with little else, as holes' rims are
+SMALL, MANY_SMALL = 0.085, 75  # and fewer strokes, if most are so small
 
 
 def body_among_features(sketch: Sketch) -> list[int] | None:
@@ -27,7 +27,7 @@ def body_among_features(sketch: Sketch) -> list[int] | None:
     ends = np.array([stroke[[0, -1]] for stroke in strokes])
     chords = norms(ends[:, 1] - ends[:, 0])
     rings = (chords < 0.3 * lengths) & (sizes < LONG * size)
-    if len(strokes) <= MANY_SMALL and rings.sum() <= RINGS:
+    if len(strokes) <= MANY_SMALL and rings.sum() <= BARE_RINGS:
         return None
     straight = chords > 0.9 * lengths
     # Features in front of the body cut its edges short.
@@ -41,4 +41,5 @@ def body_among_features(sketch: Sketch) -> list[int] | None:
     if body.all() or body.sum() > np.clip(0.3 * len(strokes), 24, 60):  # overdrawn, more likely than featured
         return None
     most = MANY_SMALL if np.percentile(sizes[~body], 85) < SMALL * size else MANY
-    return drawn[body].tolist() if (~body).sum() > most or rings.sum() > RINGS else None
+    most_rings = BARE_RINGS if rings[~body].mean() > 0.55 else RINGS
+    return drawn[body].tolist() if (~body).sum() > most or rings.sum() > most_rings else None
