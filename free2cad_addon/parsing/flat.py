@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from manifold3d import CrossSection
@@ -10,8 +10,9 @@ from manifold3d import CrossSection
 from ..sketch.camera import Camera
 from ..sketch.polyline import unit
 from .ink import Ink
-from .prism import Prism, as_points
+from .prism import Prism, Shape, as_points
 from .proposals import measure
+from .regularising import evened
 from .spans import Spans
 from .sweep import Sweep
 
@@ -57,4 +58,7 @@ def read_flat(ink: Ink, spans: Spans, camera: Camera, regularise: bool) -> Plate
             return None
         material -= sections[hole]
     body = Prism(sweep.axes, outlines[outer].shape, 0.0, THICKNESS * sections[outer].area() ** 0.5)
+    round_ones = [hole for hole in holes if regularise and outlines[hole].shape.is_circle]
+    for hole, radius in zip(round_ones, evened([outlines[k].shape.radius for k in round_ones]), strict=True):
+        outlines[hole] = replace(outlines[hole], shape=Shape.circle(outlines[hole].shape.centre, radius))
     return Plate(body, [outlines[hole] for hole in holes], explained)

@@ -28,7 +28,7 @@ class Model:
     hidden_lines: HiddenLines = "none"  # how many of them the drawing was taken to show
     provider: str = ""  # the ONNX Runtime provider that really ran; empty without networks
     warnings: tuple[str, ...] = ()
-    rivals: tuple[Rivals, ...] = field(default=(), repr=False, compare=False)  # one for each operation
+    rivals: dict[int, Rivals] = field(default_factory=dict, repr=False, compare=False)  # by operation
 
     @property
     def operations(self) -> tuple[Operation, ...]:
@@ -36,20 +36,21 @@ class Model:
 
     def other_readings(self, index: int) -> list[Operation]:
         """Runners-up for an operation, best first. Each can take its place in the program."""
-        return self.rivals[index]() if 0 <= index < len(self.rivals) else []
+        return self.rivals[index]() if index in self.rivals else []
 
     def with_operations(self, operations: Iterable[Operation]) -> Model:
         return replace(self, program=replace(self.program, operations=tuple(operations)))
 
     def joined(self, later: Model, known: int = 0) -> Model:
         """With the operations read from other strokes. The first `known` of those were their context."""
-        shift, rivals = len(self.operations) - known, self.rivals or (list,) * len(self.operations)
+        shift = len(self.operations) - known
         return replace(
             self.with_operations(self.operations + later.operations[known:]),
             unexplained=tuple(sorted(set(self.unexplained) & set(later.unexplained))),
             doubtful=self.doubtful + tuple(shift + index for index in later.doubtful),
             sure=self.sure and later.sure,
-            rivals=rivals + (later.rivals or (list,) * len(later.operations))[known:],
+            fits=self.fits and later.fits,
+            rivals=self.rivals | {shift + index: each for index, each in later.rivals.items()},
         )
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:

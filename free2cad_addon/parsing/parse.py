@@ -74,6 +74,7 @@ def search(
         whole,
         unexplained=tuple(index for index in whole.unexplained if len(sketch.strokes[index])),
         sure=whole.sure and refusal is None,
+        fits=whole.fits and refusal is None,
         provider=loaded.provider if loaded else "",
         warnings=(*warnings, *(loaded.warnings if loaded else ())),
     )

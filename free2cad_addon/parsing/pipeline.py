@@ -38,7 +38,7 @@ NO_SOLID = (
 )
 
 
-def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
+def read_object(sketch: Sketch, settings: Settings, flat_only: bool = False) -> Iterator[Model | None]:
     part = build(settings.context, SEGMENTS)
     page = _page(sketch, part)
     curves = curves_of(sketch, page, settings.networks)
@@ -55,6 +55,8 @@ def read_object(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
         if plate := read_flat(ink, spans, stage.camera, settings.regularise):
             yield Reporter(page, stage, len(sketch.strokes), settings.context).plate(plate, ink)
             return
+    if flat_only:
+        return
     attempt = yield from best_attempt(known, ink, spans, part, settings)
     reporter = Reporter(page, attempt.stage, len(sketch.strokes), settings.context)
     search, told = attempt.search, None

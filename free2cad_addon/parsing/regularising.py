@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from ..cad.profile import Circle
 from ..cad.program import Operation
+from ..cad.transforms import with_loops
 from .prism import PARALLEL, Prism, inner
 from .reading import DOUBLED_COST, Reading
 from .refining import DAMPING, Unknowns, face_row, flat_faces, freedoms, ink_equations, ties
@@ -48,28 +49,29 @@ def regularised(reading: Reading) -> Reading:
     return tidy if tidy.cost < reading.cost + 0.02 + 0.01 * len(prisms) + slits else reading
 
 
-def with_equal_circles(operations: tuple[Operation, ...], known: int) -> tuple[Operation, ...]:
-    """Round features that were read apart, given one radius where they nearly share one.
+def evened(radii: Sequence[float]) -> list[float]:
+    """Radii that are nearly the same made the same, the largest set of them first."""
+    sizes, waiting = np.array(radii), np.ones(len(radii), bool)
+    alike = abs(np.log(sizes[:, None] / sizes)) < LIKE_RADII
+    while waiting.any():
+        most = waiting & alike[(alike[:, waiting].sum(axis=1) * waiting).argmax()]
+        sizes[most], waiting[most] = np.median(sizes[most]), False
+    return sizes.tolist()
 
-    The first `known` operations stay as they are.
-    """
-    evened = list(operations)
-    waiting = {
-        index: operation.profile.outer
-        for index, operation in enumerate(operations[known:], known)
-        if isinstance(operation.profile.outer, Circle)
-    }
-    while waiting:
-        indices, radii = np.array(list(waiting)), np.array([circle.radius for circle in waiting.values()])
-        modes = np.array([operations[index].mode for index in indices])
-        alike = (abs(np.log(radii[:, None] / radii)) < LIKE_RADII) & (modes[:, None] == modes)
-        most = alike[alike.sum(axis=1).argmax()]
-        for index in indices[most].tolist():
-            circle = replace(waiting.pop(index), radius=float(np.median(radii[most])))
-            evened[index] = replace(
-                operations[index], profile=replace(operations[index].profile, outer=circle)
-            )
-    return tuple(evened)
+
+def with_equal_circles(operations: Sequence[Operation], known: int) -> list[Operation]:
+    """Round holes, and round bosses, that were read apart, evened. The first `known` operations stay."""
+    changed = list(operations)
+    for mode in ("add", "subtract"):
+        circles = {
+            index: each.profile.outer
+            for index, each in enumerate(operations[known:], known)
+            if each.mode == mode and isinstance(each.profile.outer, Circle)
+        }
+        for index, radius in zip(circles, evened([each.radius for each in circles.values()]), strict=True):
+            loops = [replace(circles[index], radius=radius), *operations[index].profile.holes]
+            changed[index] = with_loops(operations[index], loops)
+    return changed
 
 
 def _flush_faces(unknowns: Unknowns, reach: float) -> Iterator[Wish]:

@@ -22,6 +22,7 @@ from .reading import CONTEXT, Reading
 from .stage import Stage
 
 UNEXPLAINED = -2
+PLATE = "Plate"  # what a flat drawing becomes
 DOUBTFUL = 0.04  # a placing whose doubt is greater is reported
 STRAY = 0.06  # an unexplained stroke shorter than this leaves the parser sure
 
@@ -57,14 +58,14 @@ class Reporter:
             sure=sure,
             hidden_lines=reading.scene.hidden_lines,
             fits=not bare.any() and not missed.any(),
-            rivals=(*[list] * known, *(partial(others, index) for index in range(len(operations)))),
+            rivals={known + index: partial(others, index) for index in range(len(operations))},
         )
 
     def plate(self, plate: Plate, ink: Ink) -> Model:
         owners = self._stroke_owners(ink, np.zeros(len(ink.curve), int), plate.curves[ink.curve])
         strokes = tuple(np.flatnonzero(owners == 0).tolist())
         placed = [prism.moved(self.stage.scale, self.stage.origin) for prism in (plate.outer, *plate.holes)]
-        body, *holes = (operation_of(prism, "blind", "Plate", strokes) for prism in placed)
+        body, *holes = (operation_of(prism, "blind", PLATE, strokes) for prism in placed)
         profile = Profile(body.profile.outer, tuple(hole.profile.outer for hole in holes))
         return self._model([replace(body, profile=profile)], owners, self.stage.camera)
 

@@ -23,6 +23,7 @@ from .model import Model
 from .pipeline import curves_of, read_object
 from .prism import SEGMENTS
 from .regularising import with_equal_circles
+from .report import PLATE
 from .spans import Spans
 
 NEIGHBOURS, INNER = 40, 14  # strokes that are grouped together, and those whose groups are taken for whole
@@ -49,6 +50,11 @@ def _in_windows(sketch: Sketch, body: list[int], settings: Settings) -> Generato
         model = Model(settings.context, sketch.camera, tuple(range(len(sketch.strokes))))
     if model is None:
         return 0.0
+    if body and model.operations[-1].name == PLATE:  # its holes belong in its profile
+        for plate in read_object(sketch, settings, flat_only=True):
+            yield plate
+            if plate:
+                return 1.0
     features = Features(replace(sketch, camera=model.camera), settings, model)
     yield from features.read()
     return 1 - len(features.waiting) / np.count_nonzero(features.sizes)
@@ -79,7 +85,9 @@ class Features:
         if self.settings.regularise:
             model = model.with_operations(with_equal_circles(model.operations, known))
         missed = self.sizes[self.waiting] > 0.3 * np.median(self.sizes[self.sizes > 0])
-        yield replace(model, sure=not model.doubtful and not missed.any())
+        yield replace(
+            model, sure=not model.doubtful and not missed.any(), fits=model.fits and not missed.any()
+        )
 
     def _round(self, glancing: bool) -> Iterator[Model | None]:
         """The largest strokes come first, since small features stand on large ones."""
@@ -103,7 +111,10 @@ class Features:
         near, networks = self._near(seed), self.settings.networks
         nearby = self.sketch.only(near)
         page = Page.of(nearby)
-        curves = curves_of(nearby, page, networks)
+        try:
+            curves = curves_of(nearby, page, networks)
+        except Free2CADError:  # a scribble
+            return [[seed]]
         groups = (
             consult(curves, page.camera(self.model.camera), networks.grouper).groups()
             if networks

@@ -12,6 +12,7 @@ from examples.make import VIEW
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Program
 from free2cad_addon.cad.solid import build
+from free2cad_addon.drawing.hand import Hand, draw
 from free2cad_addon.parsing import windows
 from free2cad_addon.sketch.body import body_among_features
 from models.drawings import Manner, draw_program
@@ -72,6 +73,17 @@ def test_no_more_operations_are_read_than_a_program_may_have(monkeypatch):
     monkeypatch.setattr(windows, "MAX_OPERATIONS", 20)
     model = f2c.parse(drawn(sieve(), hidden_lines=0.0).sketch)
     assert (len(model.operations), model.sure) == (20, False)
+
+
+def test_a_flat_drawing_with_many_holes_stays_one_plate_and_its_holes_are_equal():
+    turn = np.linspace(0, 2 * np.pi, 60)
+    rim = 25 * np.column_stack([np.cos(turn), np.sin(turn)])
+    curves = [np.array([[50.0, 50], [750, 50], [750, 550], [50, 550], [50, 50]])[k : k + 2] for k in range(4)]
+    curves += [rim + np.array([x, y]) for x in range(130, 700, 180) for y in range(130, 500, 170)]
+    strokes = tuple(each.points for each in draw(curves, Hand(0.7), np.random.default_rng(0)))
+    (plate,) = f2c.parse(f2c.Sketch(strokes, (800, 600))).operations
+    assert len(plate.profile.holes) == 12
+    assert np.ptp([hole.radius for hole in plate.profile.holes]) < 1e-12
 
 
 def test_hatching_on_a_block_is_reported_and_not_built():
