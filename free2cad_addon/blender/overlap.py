@@ -2,7 +2,8 @@
 
 A side that lies on a face of the part, with the material beyond it, would scuff that face if it grew:
 cutting a boss down to its base would leave a hair-thin step in the base. A boss is only sunk into its
-base, so one that leans on the part with a side has that side pushed in.
+base, so one that leans on the part with a side has that side pushed in; and a face that runs on
+from an overhanging boss's underside sinks with it.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import numpy as np
 from manifold3d import Manifold
 
 from ..cad import intent
-from ..cad.faces import FLUSH, Seen, faces_of, size_of
+from ..cad.faces import END, FLUSH, SIDES, START, Faces, Seen, faces_of, size_of
 from ..cad.program import Operation, Program
 from ..cad.solid import build_near, tool
 from ..sketch.polyline import left_of, unit
@@ -63,7 +64,31 @@ def before_growing(program: Program, overlap: float) -> list[Operation]:
             if _backed(solid, body, -overlap * inward[edge] @ operation.plane.axes[:2])
         ]
         operations[index] = intent.stretched(operation, lines, tolerance)
+    for face in _beside_undersides(program, faces, tolerance):
+        owner = int(faces.owners[face])
+        operations[owner] = _moved_out(operations[owner], faces, face, overlap, tolerance)
     return operations
+
+
+def _beside_undersides(program: Program, faces: Faces, tolerance: float) -> list[int]:
+    """The ends and sides of bosses that are flush with another boss's underside, and look the same way."""
+    bosses = np.array([each.mode == "add" and each.enabled for each in program.operations])
+    bosses[0] &= program.base is not None  # the part's own mesh is neither sunk nor moved
+    found = np.zeros(len(faces.owners), bool)
+    for index in np.flatnonzero(bosses):
+        seen = Seen(program.operations[index], faces, tolerance)
+        level = (abs(seen.corners[..., 2]) < tolerance).all(axis=1)
+        found |= seen.touching & level & (seen.normals[:, 2] * faces.outward < -0.999)
+    return np.flatnonzero(found & bosses[faces.owners] & (faces.numbers != START)).tolist()
+
+
+def _moved_out(boss: Operation, faces: Faces, face: int, overlap: float, tolerance: float) -> Operation:
+    if faces.numbers[face] == END:
+        return replace(boss, depth=boss.depth + overlap)
+    edge, outward = int(faces.numbers[face]) - SIDES, boss.plane.axes[:2] @ faces.normals[face]
+    offset = outward @ boss.plane.to_local(faces.corners[face, 0])[:2] + overlap
+    outer = edge < len(boss.profile.outer.bulges)
+    return intent.stretched(boss, [(edge, outward, offset)], tolerance) if outer else boss
 
 
 def _is_against(seen: Seen, inward: np.ndarray) -> bool:

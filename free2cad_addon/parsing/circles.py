@@ -14,7 +14,7 @@ from .shapes import Tidier
 
 SAMPLES = 16
 MOST_ARCS = 40
-LOPSIDED = 1.6  # times further off: a curve that goes all the way round is little else than a circle
+LOPSIDED = 1.6  # times further off: a closed curve that is drawn on its own is little else than a circle
 
 
 def find_circles(
@@ -45,7 +45,8 @@ def find_circles(
         allowed = tidier.tolerance * (0.2 + 1.3 * np.minimum(lengths[member], 2 * radii) ** 0.75)
         misfit = np.maximum(misfit, errors / allowed)
     drawn = np.where(a == b, lengths[a], lengths[a] + lengths[b])
-    misfit[a == b] /= np.where(norms(page[:, 0] - page[:, -1]) < 0.12 * lengths, LOPSIDED, 1)
+    if len(ink.curves) < 4:
+        misfit[a == b] /= np.where(norms(page[:, 0] - page[:, -1]) < 0.12 * lengths, LOPSIDED, 1)
     good = np.flatnonzero((misfit < 1) & (radii < 1.0) & (radii > 0.004) & (drawn > 0.45 * radii))
     found: list[tuple[Shape, set[int]]] = []
     for pair in good[np.argsort(-drawn[good] * (1 - 0.7 * misfit[good]), kind="stable")]:

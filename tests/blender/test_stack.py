@@ -24,7 +24,7 @@ from scenes import (
 from free2cad_addon.blender import meshes, parts, stack, views
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.solid import build
+from free2cad_addon.cad.solid import build, to_mesh
 from free2cad_addon.cad.transforms import transformed
 
 UP, MM = (0, 0, 1), 1e-3
@@ -270,6 +270,16 @@ def test_a_newer_format_is_not_touched(part):
     assert stack.operations(part) == before
     with pytest.raises(RuntimeError, match="newer Free2CAD"):
         bpy.ops.free2cad.apply()
+
+
+def test_an_overhang_flush_with_a_side_boss_leaves_no_step():
+    block = on(UP, 0, "add", Rectangle((0, 0), 0.04, 0.04), 0.02)
+    roof = on(UP, 0.02, "add", Rectangle((0, 0), 0.06, 0.06), 0.01)
+    wing = on(np.array([1.0, 0, 0]), 0.03, "add", Rectangle((0, 0.024), 0.02, 0.008), 0.02)
+    heights = to_mesh(solid_of(part_of(Program((block, roof, wing))))).vertices
+    overhang = heights[(heights[:, 0] > 0.025) & (abs(heights[:, 2] - 0.02) < 1e-4), 2]
+    assert len(overhang) >= 6
+    assert np.ptp(overhang) < 1e-7
 
 
 @pytest.mark.parametrize("angle", [0.1, 0.4, 0.9, 1.7, 2.3, 4.0])
