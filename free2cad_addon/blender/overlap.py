@@ -15,7 +15,7 @@ from manifold3d import Manifold
 
 from ..cad import intent
 from ..cad.faces import END, FLUSH, SIDES, START, Faces, Seen, faces_of, size_of
-from ..cad.program import Operation, Program
+from ..cad.program import Operation, Program, vector
 from ..cad.solid import build_near, tool
 from ..sketch.polyline import left_of, unit
 
@@ -42,9 +42,10 @@ def before_growing(program: Program, overlap: float) -> list[Operation]:
                 for e in edges
                 if _is_against(seen, inward[e])
             ]
-            operations[index] = (
-                intent.stretched(operation, list[intent.Line](leaning), tolerance) if leaning else operation
-            )
+            operation = intent.stretched(operation, list[intent.Line](leaning), tolerance)
+            under = seen.level(0.0)
+            on_cut = under is not None and program.operations[faces.owners[under]].mode == "subtract"
+            operations[index] = _sunk(operation, overlap / 2) if on_cut else operation
             continue
         floor = seen.level(-operation.depth)
         on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
@@ -80,6 +81,12 @@ def _beside_undersides(program: Program, faces: Faces, tolerance: float) -> list
         level = (abs(seen.corners[..., 2]) < tolerance).all(axis=1)
         found |= seen.touching & level & (seen.normals[:, 2] * faces.outward < -0.999)
     return np.flatnonzero(found & bosses[faces.owners] & (faces.numbers != START)).tolist()
+
+
+def _sunk(boss: Operation, distance: float) -> Operation:
+    """The face of a cut draws back by a whole overlap, so a boss on it has further to go."""
+    origin = vector(boss.plane.origin - distance * boss.plane.normal)
+    return replace(boss, plane=replace(boss.plane, origin=origin), depth=boss.depth + distance)
 
 
 def _moved_out(boss: Operation, faces: Faces, face: int, overlap: float, tolerance: float) -> Operation:

@@ -282,6 +282,15 @@ def test_an_overhang_flush_with_a_side_boss_leaves_no_step():
     assert np.ptp(overhang) < 1e-7
 
 
+def test_a_boss_on_the_wall_of_a_cut_reaches_past_it():
+    block = on(UP, 0, "add", Rectangle((0, 0), 0.06, 0.04), 0.02)
+    hole = on(UP, 0.02, "subtract", Rectangle((0, 0), 0.04, 0.02), 0.02)
+    peg = on(np.array([1.0, 0, 0]), -0.02, "add", Circle((0, 0.01), 0.004), 0.01)
+    entries = part_of(Program((block, hole, peg))).free2cad.operations
+    wall, foot = (min(vertex.co.x for vertex in entry.tool.data.vertices) for entry in entries[1:])
+    assert foot < wall - 1e-6
+
+
 @pytest.mark.parametrize("angle", [0.1, 0.4, 0.9, 1.7, 2.3, 4.0])
 def test_a_boss_that_leans_on_a_slanted_side_is_joined_to_it(angle):
     wedge = Outline.through(np.array([[0, 0], [0.061, 0.0], [0, 0.037]]))
