@@ -156,6 +156,45 @@ def test_strokes_that_end_on_the_horizon():
         assert_closed(f2c.parse(sketch).mesh()[1])
 
 
+def test_a_stroke_that_dwarfs_the_drawing(plate_sketch):
+    order = [
+        21,
+        14,
+        22,
+        5,
+        26,
+        12,
+        15,
+        10,
+        23,
+        17,
+        24,
+        20,
+        16,
+        19,
+        3,
+        7,
+        8,
+        9,
+        13,
+        4,
+        25,
+        11,
+        27,
+        0,
+        1,
+        18,
+        6,
+        2,
+    ]
+    stray = np.array(
+        [(0, 500), (0.23, 300), (0, 400), (100, 600), (0, 8707.589095628467), (0, -1309.3499705769646)]
+    )
+    sketch = f2c.Sketch((*(plate_sketch.strokes[index] for index in order), stray), plate_sketch.size)
+    with result_or_refusal():
+        assert_closed(f2c.parse(sketch, networks=False).mesh()[1])
+
+
 POINTS = st.tuples(*[st.integers(0, 8).map(lambda step: 100.0 * step) | st.floats(-1e4, 1e4)] * 2)
 
 

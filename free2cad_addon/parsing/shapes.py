@@ -236,7 +236,7 @@ def supporting(sides: Sequence[Side], slack: float) -> list[Side]:
     points = [point for side in sides for point in (side.start, side.end)]
     outer = []
     for side in sides:
-        if side.middle is None and side.heading:
+        if side.middle is None and abs(side.end - side.start) > 1e-6:
             heading, size = side.heading, abs(side.end - side.start) + 1e-9
             local = [(point - (side.start + side.end) / 2) / heading for point in points]
             margins = [(spot.imag, slack * (1 + 0.5 * abs(spot.real) / size)) for spot in local]
