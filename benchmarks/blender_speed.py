@@ -33,7 +33,8 @@ def report(name: str, times: Times, goal: str = "", pick: Callable = statistics.
 def staged(count: int) -> bpy.types.Object:
     import numpy as np
 
-    from free2cad_addon.blender import parts, stack
+    from free2cad_addon.blender import parts
+    from free2cad_addon.blender.stack import store as stack
 
     from .plates import perforated_plate  # imported late, so that enabling is timed from cold
 
@@ -74,7 +75,7 @@ def other_reading(index: int) -> None:
 
 
 def drawing(count: int) -> None:
-    from free2cad_addon.blender import preview
+    from free2cad_addon.blender.pen import preview
 
     from .plates import perforated_sketch
 

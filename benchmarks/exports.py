@@ -74,7 +74,7 @@ def by_opencascade(path: Path) -> tuple[float, float]:
     from OCP.TopAbs import TopAbs_FACE, TopAbs_SOLID
     from OCP.TopoDS import TopoDS
 
-    from free2cad_addon.formats.step_mesher import parts_of
+    from free2cad_addon.formats.read.step_mesher import parts_of
 
     reader = STEPControl_Reader()
     reader.ReadFile(str(path))

@@ -15,8 +15,8 @@ from PIL import Image
 from free2cad_addon.cad.contours import join_edges, split_by_visibility
 from free2cad_addon.cad.program import Mesh
 from free2cad_addon.drawing.surface import Surface
-from free2cad_addon.formats.pictures import Pressures, png
 from free2cad_addon.formats.read import MESH_ENDINGS, read_mesh
+from free2cad_addon.formats.write.pictures import Pressures, png
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
 from models.sketching.parts import random_part

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 import free2cad_addon as f2c
 from free2cad_addon.cad.program import Operation, Program
 from free2cad_addon.drawing.hand import Hand, draw
-from free2cad_addon.formats.report import report
+from free2cad_addon.formats.write.report import report
 from free2cad_addon.sketch.sketch import Sketch
 from models.drawings import Manner, draw_program
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import bpy
 
-from . import handlers, operators, panels, properties, viewport
+from . import handlers, operators, properties
+from .ui import panels, viewport
 
 CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *viewport.CLASSES)
 HOOKED = (panels, viewport, handlers)

@@ -12,7 +12,8 @@ from ..cad.faces import size_of
 from ..cad.program import Program
 from ..errors import Free2CADError
 from ..formats.files import replacing
-from . import is_registered, register, stack, unregister
+from . import is_registered, register, unregister
+from .stack import store as stack
 
 
 def save_blend(program: Program, path: str | PathLike[str]) -> None:

@@ -18,8 +18,11 @@ from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal, norms
 from ..sketch.sketch import Sketch
-from . import editing, meshes, parts, pen, sittings, stack, strokes, views
-from .views import View
+from . import meshes, parts
+from .pen import sittings, start, strokes, views
+from .pen.views import View
+from .stack import editing
+from .stack import store as stack
 
 MESH_ENDINGS = (".stl", ".obj", ".3mf")
 PENCIL = (0.01, 0.01, 0.012)
@@ -98,7 +101,7 @@ def _import_sketch(context: bpy.types.Context, sketch: Sketch, metres: float) ->
     elif camera.eye is not None and camera.eye @ camera.back <= 0:  # the origin is behind the eye
         through = camera.eye - camera.back
     view = View(camera.matrix, sketch.size).of(scaling(metres))
-    pencil = strokes.new_pencil(context, "Sketch", pen.ink(context))
+    pencil = strokes.new_pencil(context, "Sketch", start.ink(context))
     pencil.free2cad_sketch.imported = sketch.camera is None
     pressures = [np.ones(len(line)) for line in lines]
     size = _lay_down(pencil, lines, pressures, view, through / metres, remember=sketch.camera is not None)

@@ -11,8 +11,9 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from . import parts, tools
+from . import parts
 from .properties import preference
+from .stack import tools
 
 STROKE_OPERATORS = ("GREASE_PENCIL_OT_brush_stroke", "GREASE_PENCIL_OT_primitive_")
 BRUSH_TRIES = 50
@@ -49,13 +50,13 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         tools.tidy()
     for obj in context.view_layer.objects.selected if depsgraph.id_type_updated("MESH") else ():
         if not parts.why_not_editable(obj) and tools.is_inside_out(obj):
-            from . import stack
+            from .stack import store as stack
 
             stack.refresh(obj)
     pencil = pencil_in_hand(context)
     if pencil is not None and (parts.settings_of(pencil) is not None or preference("remember_views")):
         if stroke_in_progress(context):
-            from .aids import record_view
+            from .pen.aids import record_view
 
             record_view(context, pencil)
         wake()
@@ -64,7 +65,7 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
 @persistent
 def _annotated(*_: object) -> None:
     if preference("remember_views"):
-        from .aids import record_annotation
+        from .pen.aids import record_annotation
 
         record_annotation(bpy.context)
 
@@ -101,13 +102,13 @@ def _after_stroke() -> float | None:
         return 0.05
     pencil = pencil_in_hand(context)
     if pencil is not None:
-        from .aids import finish_strokes
+        from .pen.aids import finish_strokes
 
         finish_strokes(context.scene, pencil)
     settings = parts.settings_of(pencil)
     previewing = settings is not None and settings.preview
-    if previewing or loaded("preview"):
-        from . import preview
+    if previewing or loaded("pen.preview"):
+        from .pen import preview
 
         preview.warm_up(preference("device").lower())
         preview.current.refresh(context, pencil if previewing else None)
@@ -117,7 +118,7 @@ def _after_stroke() -> float | None:
 
 
 def _step_preview() -> float | None:
-    context, preview = bpy.context, loaded("preview").current
+    context, preview = bpy.context, loaded("pen.preview").current
     if stroke_in_progress(context):
         return None  # the stroke's end wakes us again
     if pencil_in_hand(context) is None:
@@ -142,7 +143,7 @@ class _BrushFetcher:
             bpy.app.timers.register(self.timer, first_interval=0.05)
 
     def _try(self) -> float | None:
-        from .pen import hold_brush
+        from .pen.start import hold_brush
 
         self.tries -= 1
         return None if hold_brush(bpy.context) or self.tries <= 0 else 0.1
@@ -168,5 +169,5 @@ def unregister() -> None:
     for timer in (_after_stroke, _step_preview, brush_fetcher.timer):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
-    if loaded("preview"):
-        loaded("preview").current.refresh(bpy.context, None)
+    if loaded("pen.preview"):
+        loaded("pen.preview").current.refresh(bpy.context, None)

@@ -34,7 +34,7 @@ SHORTEST, LONGEST = 1e-6, 5e5
 
 def _edit(entry: Any, change: Callable[[Any], None]) -> None:
     """Blender ignores an error raised while setting a property, so it goes to the panel instead."""
-    from . import editing
+    from .stack import editing
 
     part = entry.id_data
     try:
@@ -50,7 +50,7 @@ def _dimension(name: str) -> dict[str, Any]:
     """The keywords that make a property stand for one dimension of its entry's operation."""
 
     def locate(owner: Any) -> tuple[Any, Any]:
-        from .dimensions import Dimension
+        from .stack.dimensions import Dimension
 
         if name != "edge":
             return owner, Dimension(name, 0 if name == "depth" else owner.loop)
@@ -58,7 +58,7 @@ def _dimension(name: str) -> dict[str, Any]:
         return entry, Dimension(name, entry.loop, owner.index)
 
     def get(self: Any) -> float:
-        from .editing import value_of
+        from .stack.editing import value_of
 
         value = value_of(*locate(self)) or 0
         return int(value) if name == "sides" else round(value, 12) + 0.0  # never "-0"
@@ -79,7 +79,7 @@ def _option(name: str, items: tuple = ()) -> dict[str, Any]:
     values = [item[0].lower() for item in items]
 
     def get(self: Any) -> int:
-        from .stack import decode
+        from .stack.store import decode
 
         value = getattr(decode(self.data), name)
         return values.index(value) if items else value
@@ -91,7 +91,7 @@ def _option(name: str, items: tuple = ()) -> dict[str, Any]:
 
 
 def _loop_chosen(entry: Any, _context: bpy.types.Context) -> None:
-    from . import stack
+    from .stack import store as stack
 
     last = len(stack.decode(entry.data).profile.holes)
     if entry.loop > last:

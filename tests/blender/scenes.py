@@ -8,7 +8,9 @@ import bpy
 import numpy as np
 from manifold3d import Manifold, Mesh64
 
-from free2cad_addon.blender import meshes, parts, stack, strokes, views
+from free2cad_addon.blender import meshes, parts
+from free2cad_addon.blender.pen import strokes, views
+from free2cad_addon.blender.stack import store as stack
 from free2cad_addon.cad.contours import contours
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Plane, Program

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from scenes import active, curves_of, draw, drawn, parse, ring, state, strokes_of, view_of
 
-from free2cad_addon.blender import aids, overlay, parts, pen, preview, strokes, viewport, views
+from free2cad_addon.blender import parts
+from free2cad_addon.blender.pen import aids, preview, strokes, views
+from free2cad_addon.blender.pen import start as pen
+from free2cad_addon.blender.ui import overlay, viewport
 from free2cad_addon.cad.solid import from_mesh
 
 ISOMETRIC = view_of(azimuth=-math.pi / 4, elevation=math.asin(3**-0.5))

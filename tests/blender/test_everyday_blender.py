@@ -21,7 +21,9 @@ from scenes import (
 )
 
 import free2cad_addon
-from free2cad_addon.blender import CLASSES, parts, stack, tools
+from free2cad_addon.blender import CLASSES, parts
+from free2cad_addon.blender.stack import store as stack
+from free2cad_addon.blender.stack import tools
 from free2cad_addon.cad.profile import Circle
 
 TALLER = 60 * 40 * 5 - np.pi * 6**2 * 5  # what 5 mm more of the plate adds, in cubic millimetres

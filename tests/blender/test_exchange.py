@@ -19,9 +19,11 @@ from scenes import (
     volume,
 )
 
-from free2cad_addon.blender import meshes, parts, stack, views
+from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.blendfile import save_blend
 from free2cad_addon.blender.operators.files import FORMATS
+from free2cad_addon.blender.pen import views
+from free2cad_addon.blender.stack import store as stack
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build, from_mesh, to_mesh
 from free2cad_addon.formats.read import read_mesh

@@ -22,7 +22,9 @@ from scenes import (
     volume,
 )
 
-from free2cad_addon.blender import meshes, parts, stack, strokes, views
+from free2cad_addon.blender import meshes, parts
+from free2cad_addon.blender.pen import strokes, views
+from free2cad_addon.blender.stack import store as stack
 from free2cad_addon.cad.profile import Rectangle
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.transforms import transformed

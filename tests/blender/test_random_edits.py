@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scenes import on, part_of, solid_of
 
-from free2cad_addon.blender import editing, parts, stack
+from free2cad_addon.blender import parts
+from free2cad_addon.blender.stack import editing
+from free2cad_addon.blender.stack import store as stack
 from free2cad_addon.cad.profile import Circle, Outline, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import build, from_mesh

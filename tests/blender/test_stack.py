@@ -21,7 +21,9 @@ from scenes import (
     volume,
 )
 
-from free2cad_addon.blender import meshes, parts, stack, views
+from free2cad_addon.blender import meshes, parts
+from free2cad_addon.blender.pen import views
+from free2cad_addon.blender.stack import store as stack
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import build, to_mesh

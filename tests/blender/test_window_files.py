@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from scenes import MM3, active, box, parse, solid_of, strokes_of, volume
 
-from free2cad_addon.blender import meshes, parts, strokes, views
+from free2cad_addon.blender import meshes, parts
+from free2cad_addon.blender.pen import strokes, views
 
 FILES = Path(__file__).parent / "files"
 

@@ -6,7 +6,7 @@ import trimesh
 
 import free2cad_addon as f2c
 from free2cad_addon.cad.solid import from_mesh
-from free2cad_addon.formats import mesh_readers
+from free2cad_addon.formats.read import mesh_readers
 
 
 @pytest.fixture

@@ -239,7 +239,7 @@ def measure(obj):
 
 
 def strokes(pencil):
-    return module("blender.strokes").Pencil(pencil, window().scene).read()
+    return module("blender.pen.strokes").Pencil(pencil, window().scene).read()
 
 
 def near(value, wanted, share):

@@ -25,7 +25,7 @@ def tutorial():
     yield from do.key("Z", ctrl=True, shift=True)
     assert [stroke.view is not None for stroke in do.strokes(pencil)] == [True] * 20
     yield from do.preview()
-    assert do.module("blender.preview").current.ghosts
+    assert do.module("blender.pen.preview").current.ghosts
     assert len(bpy.data.objects) == 4
     yield from do.shot("tutorial-draw")
 
@@ -155,7 +155,7 @@ def every_screen():
     yield from do.key("DEL")
     assert len(bpy.data.objects) == 6
     do.window().view_layer.objects.active = bpy.data.objects["Part"]
-    for kind in do.module("blender.panels").CLASSES:
+    for kind in do.module("blender.ui.panels").CLASSES:
         if issubclass(kind, bpy.types.Menu) or "DEFAULT_CLOSED" in getattr(kind, "bl_options", ()):
             with do.here():
                 (bpy.ops.wm.call_menu if issubclass(kind, bpy.types.Menu) else bpy.ops.wm.call_panel)(

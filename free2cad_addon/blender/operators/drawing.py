@@ -15,7 +15,7 @@ USUAL_SIZE = 0.06  # metres
 
 def _ready_to_draw() -> None:
     """Load the parser now, so that the preview need not hold up the first stroke."""
-    from .. import preview
+    from ..pen import preview
 
     preview.warm_up(preference("device").lower())
     handlers.brush_fetcher.start()
@@ -48,13 +48,13 @@ class FREE2CAD_OT_new_sketch(Action):
     )
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import pen
+        from ..pen import start
 
         scale, units = parts.metres_per_unit(context.scene), context.scene.unit_settings
         if not self.properties.is_property_set("size"):
             self.size = USUAL_SIZE / scale
         parts.leave_mode(context)
-        if self.hide_cube and pen.hide_startup_cube(context):
+        if self.hide_cube and start.hide_startup_cube(context):
             self.report({"INFO"}, "The start-up cube is hidden. Alt+H shows it again.")
         if (
             self.millimetres
@@ -62,7 +62,7 @@ class FREE2CAD_OT_new_sketch(Action):
             and (units.system, units.length_unit) == ("METRIC", "METERS")
         ):
             units.length_unit = "MILLIMETERS"
-        pen.begin(context, self.size)
+        start.begin(context, self.size)
         _ready_to_draw()
 
 
@@ -90,13 +90,14 @@ class _OnPart(Action):
         return parts.why_not_editable(part) if parts.is_part(part) or part.library else ""
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing, pen
+        from ..pen import start
+        from ..stack import editing
 
         part = _drawn_on(context)
         parts.leave_mode(context)
         editing.check_closed(part)
         self.turn(context, part)
-        pen.resume(context, part, self.hide_parsed)
+        start.resume(context, part, self.hide_parsed)
         _ready_to_draw()
 
     def turn(self, context: bpy.types.Context, part: bpy.types.Object) -> None:
@@ -124,9 +125,9 @@ class FREE2CAD_OT_draw_on_face(_OnPart):
     def turn(self, context: bpy.types.Context, part: bpy.types.Object) -> None:
         import numpy as np
 
-        from .. import pen
+        from ..pen import start
 
-        pen.face_view(context, part, np.array(self.normal), self.oblique)
+        start.face_view(context, part, np.array(self.normal), self.oblique)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         context.window.cursor_modal_set("EYEDROPPER")
@@ -135,7 +136,7 @@ class FREE2CAD_OT_draw_on_face(_OnPart):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        from .. import views
+        from ..pen import views
 
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
@@ -161,7 +162,7 @@ class FREE2CAD_OT_return_to_view(Action):
     bl_options = {"REGISTER"}  # noqa: RUF012
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import sittings, strokes, views
+        from ..pen import sittings, strokes, views
 
         found = sittings.sort(context, strokes.source_for(context).read(), "AUTO", on_part=False)
         if not found:

@@ -66,8 +66,8 @@ class FREE2CAD_OT_parse_sketch(Action):
         return "Leave the mesh's Edit mode first" if context.mode == "EDIT_MESH" else ""
 
     def start(self, context: bpy.types.Context) -> None:
-        from ..parsing import Job
-        from ..strokes import source_for
+        from ..pen.parsing import Job
+        from ..pen.strokes import source_for
 
         context.view_layer.update()
         self.strokes = source_for(context, self.source)
@@ -167,7 +167,7 @@ class FREE2CAD_OT_mark_strokes(Action):
         )
 
     def run(self, context: bpy.types.Context) -> None:
-        from ..strokes import IGNORED, Pencil
+        from ..pen.strokes import IGNORED, Pencil
 
         source = Pencil(context.view_layer.objects.active, context.scene)
         chosen = [stroke for stroke in source.read() if stroke.selected]

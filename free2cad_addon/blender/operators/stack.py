@@ -5,8 +5,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from ...errors import Free2CADError
-from .. import parts, tools
+from .. import parts
 from ..properties import LONGEST, MODES, SHORTEST
+from ..stack import tools
 from .base import Action, PartAction
 
 SIDES = {
@@ -53,7 +54,9 @@ class FREE2CAD_OT_add_operation(Action):
         import numpy as np
 
         from ...cad.program import Plane, Program
-        from .. import editing, stack, views
+        from ..pen import views
+        from ..stack import editing
+        from ..stack import store as stack
 
         part = context.view_layer.objects.active
         if self.new_part or not parts.is_part(part):
@@ -88,7 +91,7 @@ class FREE2CAD_OT_delete_operation(PartAction):
         )
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         part, index = _active(context)
         editing.remove(part, [index])
@@ -101,7 +104,7 @@ class FREE2CAD_OT_duplicate_operation(PartAction):
     bl_label = "Duplicate Operation"
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         editing.duplicate(*_active(context))
 
@@ -124,7 +127,7 @@ class FREE2CAD_OT_move_operation(PartAction):
         return super().execute(context) if 0 <= self.target < len(part.free2cad.operations) else {"CANCELLED"}
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         editing.move(*_active(context), self.target)
 
@@ -143,13 +146,13 @@ class FREE2CAD_OT_other_reading(PartAction):
         return "" if entry.readings else "The parser found no other reading of this operation"
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         editing.next_reading(parts.active_entry(context.view_layer.objects.active))
 
 
 def _show_current(properties: bpy.types.OperatorProperties, context: bpy.types.Context) -> None:
-    from .. import sizing
+    from ..stack import sizing
 
     if properties.asking and not parts.why_not_editable(part := context.view_layer.objects.active):
         properties.size = sizing.current(part, properties.dimension)
@@ -199,7 +202,7 @@ class FREE2CAD_OT_set_size(PartAction):
         return set(context.window_manager.invoke_props_dialog(self))
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import sizing
+        from ..stack import sizing
 
         part = context.view_layer.objects.active
         size = self.size if self.properties.is_property_set("size") else sizing.current(part, self.dimension)
@@ -233,7 +236,7 @@ class FREE2CAD_OT_bevel(PartAction):
         return "The part has its Bevel: change it in the Modifiers tab" if done else ""
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         part = context.view_layer.objects.active
         self.width = self.width or float(f"{part.dimensions.length / 100:.1g}")
@@ -247,7 +250,7 @@ class FREE2CAD_OT_apply(PartAction):
     bl_label = "Apply"
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         editing.apply(context.view_layer.objects.active)
 
@@ -259,7 +262,7 @@ class FREE2CAD_OT_rebuild(PartAction):
     bl_label = "Rebuild"
 
     def run(self, context: bpy.types.Context) -> None:
-        from .. import editing
+        from ..stack import editing
 
         editing.rebuild(context.view_layer.objects.active, force=True)
 

@@ -1,0 +1,1 @@
+"""Drawing in Blender: strokes, their views, the aids, and the parse that turns them into parts."""

@@ -1,0 +1,1 @@
+"""A part in Blender: its stored program, and the objects and modifiers that show it."""

@@ -1,0 +1,70 @@
+"""Files in. The ending picks the format, and anything unusable raises Free2CADError."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ...cad.program import Mesh, Program
+from ...cad.solid import to_mesh
+from ...errors import Free2CADError
+from ...sketch.polyline import diagonal
+from ...sketch.sketch import MAX_COORDINATE, Sketch
+from ..files import MILLIMETRES, ending_of, read_bytes, read_json
+from ..finished import finished_solid
+from ..program_json import program_from_dict
+
+SKETCH_ENDINGS = (".json", ".svg")
+MESH_ENDINGS = (".step", ".stp", ".stl", ".obj", ".json")
+MAX_SVG_BYTES = 64_000_000
+MAX_MESH_BYTES = 500_000_000
+
+
+def read(path: str | PathLike[str]) -> Sketch | Program:
+    """A sketch from .svg or .json, or a program from .json: whichever the file holds."""
+    if ending_of(path, SKETCH_ENDINGS, "read") == ".svg":
+        from .svg_reader import read_svg
+
+        return read_svg(read_bytes(Path(path), MAX_SVG_BYTES))
+    data = read_json(Path(path))
+    return (
+        program_from_dict(data) if isinstance(data, dict) and "operations" in data else Sketch.from_dict(data)
+    )
+
+
+def read_sketch(path: str | PathLike[str]) -> Sketch:
+    content = read(path)
+    if isinstance(content, Program):
+        raise Free2CADError("The file holds a program, not a sketch.")
+    return content
+
+
+def read_program(path: str | PathLike[str]) -> Program:
+    content = read(path)
+    if isinstance(content, Sketch):
+        raise Free2CADError("The file holds a sketch, not a program. Parse it first.")
+    return content
+
+
+def read_mesh(path: str | PathLike[str]) -> Mesh:
+    """A part from STEP, STL, OBJ or a program's JSON: welded, in metres, where its file puts it."""
+    from ...drawing.surface import WELD, welded
+    from .mesh_readers import read_obj, read_step, read_stl
+
+    ending = ending_of(path, MESH_ENDINGS, "read")
+    if ending == ".json":
+        return to_mesh(finished_solid(read_program(path)))
+    data = read_bytes(Path(path), MAX_MESH_BYTES)
+    reader = {".stl": read_stl, ".obj": read_obj}.get(ending, read_step)
+    with np.errstate(all="ignore"):  # NaN is refused just below
+        mesh = reader(data)
+    if not (abs(mesh.vertices) <= MAX_COORDINATE).all():
+        raise Free2CADError("The part has a coordinate that is NaN, infinite or too large.")
+    if len(mesh.triangles):
+        vertices = mesh.vertices / MILLIMETRES
+        mesh = welded(Mesh(vertices, mesh.triangles), WELD * diagonal(vertices) or 1.0)
+    if not len(mesh.triangles):
+        raise Free2CADError("The file holds no faces.")
+    return mesh
