@@ -6,6 +6,7 @@ import glob
 import math
 import os
 import re
+import unicodedata
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -160,16 +161,28 @@ def _jobs(options: Namespace) -> list[Job]:
         raise Free2CADError("Say where the drawing goes, such as -o drawing.svg.")
     endings = [ending.strip(". ") for ending in (options.format or options.default_format).split(",")]
 
-    jobs, taken = [], {os.path.realpath(source): "is an input" for source in sources}
+    jobs, taken = [], {_identity(source): "is an input" for source in sources}
     for source in sources:
         named = [Path(folder, f"{source.stem}.{ending}") for folder in folders for ending in endings]
         jobs.append(Job(source, tuple(dict.fromkeys(files + named)), options))
         for target in jobs[-1].targets:
             ending_of(target, options.endings, "write")
-            if (real := os.path.realpath(target)) in taken:
-                raise Free2CADError(f"{target} {taken[real]}, and would be overwritten. Choose another name.")
-            taken[real] = f"is also the output for {source}"
+            for path in jobs[-1].files_for(target):
+                if (file := _identity(path)) in taken:
+                    raise Free2CADError(
+                        f"{path} {taken[file]}, and would be overwritten. Choose another name."
+                    )
+                taken[file] = f"is also the output for {source}"
     return jobs
+
+
+def _identity(path: Path) -> tuple[str, int | None]:
+    """Equal for two names of one file. Case and the encoding of accents don't count on many disks.
+
+    Files that exist are told apart by their numbers; new ones that could turn out to be one count as one.
+    """
+    name = unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
+    return name, os.stat(path).st_ino if os.path.exists(path) else None
 
 
 def _is_folder(output: str, expected: bool) -> bool:

@@ -29,6 +29,12 @@ class Job:
     targets: tuple[Path, ...]
     options: Namespace
 
+    def files_for(self, target: Path) -> list[Path]:
+        """The target itself, or a numbered file for each view."""
+        views = vars(self.options).get("views", 1)
+        numbered = [target.with_stem(f"{target.stem}-{rank}") for rank in range(1, views + 1)]
+        return numbered if views > 1 else [target]
+
 
 @dataclass
 class Outcome:
@@ -85,10 +91,9 @@ def draw_job(job: Job) -> Outcome:
     outcome.warnings = list(dict.fromkeys(warning for drawing in drawings for warning in drawing.warnings))
     if len(drawings) < views:
         outcome.warnings.append(f"Only {len(drawings)} of the part's views differ.")
-    for rank, drawing in enumerate(drawings, 1):
+    for rank, drawing in enumerate(drawings):
         for target in job.targets:
-            named = target.with_stem(f"{target.stem}-{rank}") if views > 1 else target
-            outcome.write(named, partial(write_sketch, drawing))
+            outcome.write(job.files_for(target)[rank], partial(write_sketch, drawing))
     return outcome
 
 
