@@ -31,7 +31,7 @@ from models.drawings import Drawing, Manner, draw_program, random_drawing, rough
 from models.programs import Style, random_view
 
 from .plates import crowded_plate
-from .sameness import same_solid
+from .sameness import same_shape, same_solid
 
 SEED = 9002
 
@@ -43,6 +43,7 @@ class Suite:
     hidden_lines: bool = True
     rough: bool = False
     perspective: float = 0.0  # the share of drawings
+    camera: bool = True  # the parser is told the view
     camera_error: float = 0.0  # degrees
     spare_operations: int = 2
     plate: bool = False  # a grid of bosses and holes, which is read in windows
@@ -59,6 +60,7 @@ SUITES = {
     "machined": Suite(range(1, 4), "machined"),
     "camera-right": Suite(range(1, 4)),
     "camera-off": Suite(range(1, 4), camera_error=10),
+    "no-camera": Suite(range(1, 4), hidden_lines=False, rough=True, perspective=0.5, camera=False),
     "on-a-part": Suite(range(2, 6), on_part=True),
     "crowded": Suite(range(15, 40), perspective=0.5, plate=True),
     "crowded-visible": Suite(range(15, 40), hidden_lines=False, perspective=0.5, plate=True),
@@ -66,22 +68,52 @@ SUITES = {
 ABLATIONS = ("none", "no-networks", "no-search", "no-correction", "no-window")
 
 
-def cases(name: str, count: int) -> Iterator[tuple[Drawing, Sketch]]:
+@dataclass(frozen=True)
+class Case:
+    drawing: Drawing
+    sketch: Sketch  # as the parser is given it
+    groups: np.ndarray  # each stroke's operation, or -1
+    most_operations: int
+    context: Program | None = None
+
+    def parse(self, networks: bool = True) -> Model | None:
+        try:
+            return parse(self.sketch, device="cpu", context=self.context, networks=networks)
+        except Free2CADError:
+            return None
+
+    def is_right(self, model: Model | None) -> bool:
+        if model is None or len(model.operations) > self.most_operations:
+            return False
+        truth = build(self.drawing.program)
+        if self.sketch.camera is None:
+            return same_shape(truth, build(model.program))
+        return same_solid(truth, _turned_back(model, self.drawing))
+
+
+def case(name: str, index: int) -> Case:
     suite = SUITES[name]
-    for index in range(count):
-        # The two camera suites share their drawings.
-        rng = np.random.default_rng(
-            [SEED, zlib.crc32(name.removesuffix("right").removesuffix("off").encode()), index]
-        )
-        hand = rough_hand(rng, 1.1) if suite.rough else Hand(0.7, lopsidedness=1.5)
-        perspective = bool(rng.random() < suite.perspective)
-        manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
-        operations = suite.counts[index % len(suite.counts)]
-        if suite.plate:
-            drawing = draw_program(rng, crowded_plate(rng, operations), random_view(rng), manner)
-        else:
-            drawing = random_drawing(rng, operations, manner, suite.style)
-        yield drawing, _misaimed(drawing, suite.camera_error, rng) if suite.camera_error else drawing.sketch
+    # The two camera suites share their drawings.
+    seed = zlib.crc32(name.removesuffix("right").removesuffix("off").encode())
+    rng = np.random.default_rng([SEED, seed, index])
+    hand = rough_hand(rng, 1.1) if suite.rough else Hand(0.7, lopsidedness=1.5)
+    perspective = bool(rng.random() < suite.perspective)
+    manner = Manner(hand, float(suite.hidden_lines), not suite.rough, perspective, 2 * suite.rough)
+    count = suite.counts[index % len(suite.counts)]
+    if suite.plate:
+        drawing = draw_program(rng, crowded_plate(rng, count), random_view(rng), manner)
+    else:
+        drawing = random_drawing(rng, count, manner, suite.style)
+    sketch, groups, context = drawing.sketch, np.array(drawing.stroke_groups()), None
+    if suite.camera_error:
+        sketch = _misaimed(drawing, suite.camera_error, rng)
+    if not suite.camera:
+        sketch = replace(sketch, camera=None)
+    if suite.on_part:
+        context = Program(drawing.program.operations[:-1])
+        groups[groups < count - 1] = -1
+        sketch = sketch.only(np.flatnonzero(groups >= 0))
+    return Case(drawing, sketch, groups, len(drawing.program.operations) + suite.spare_operations, context)
 
 
 def _misaimed(drawing: Drawing, degrees: float, rng: np.random.Generator) -> Sketch:
@@ -132,31 +164,15 @@ def _strokes_right(truth: np.ndarray, model: Model) -> int:
 
 def score(name: str, count: int, ablation: str) -> str:
     right, sure, seconds, strokes, labelled = [], [], [], 0, 0
-    for drawing, sketch in cases(name, count):
-        context, groups = None, np.array(drawing.stroke_groups())
-        if SUITES[name].on_part:
-            context = Program(drawing.program.operations[:-1])
-            groups[groups < len(context.operations)] = -1
-            drawn = (
-                each if group >= 0 else each[:0] for each, group in zip(sketch.strokes, groups, strict=True)
-            )
-            sketch = replace(sketch, strokes=tuple(drawn))
-        start = time.perf_counter()
-        try:
-            model = parse(sketch, device="cpu", context=context, networks=ablation != "no-networks")
-        except Free2CADError:
-            model = None
-        seconds.append(time.perf_counter() - start)
-        most = len(drawing.program.operations) + SUITES[name].spare_operations
-        same = (
-            model
-            and len(model.operations) <= most
-            and same_solid(build(drawing.program), _turned_back(model, drawing))
-        )
-        right.append(bool(same))
+    for index in range(count):
+        each = case(name, index)
+        start = time.process_time()
+        model = each.parse(networks=ablation != "no-networks")
+        seconds.append(time.process_time() - start)
+        right.append(each.is_right(model))
         sure.append(bool(model and model.sure))
-        strokes += _strokes_right(groups, model) if model else 0
-        labelled += int((groups >= 0).sum())
+        strokes += _strokes_right(each.groups, model) if model else 0
+        labelled += int((each.groups >= 0).sum())
     shares = np.mean(right), strokes / labelled, np.mean(sure), np.mean(np.array(sure) & ~np.array(right))
     figures = [f"{100 * share:.0f}" for share in shares] + [
         f"{1000 * t:.0f}" for t in np.percentile(seconds, [50, 95])

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from manifold3d import CrossSection
 
+from ..cad.profile import flatten
 from ..sketch.camera import Camera
 from ..sketch.polyline import unit
 from .ink import Ink
-from .prism import Prism, Shape, as_points
+from .prism import FINE_SEGMENTS, Prism, Shape, as_points
 from .proposals import measure
 from .regularising import evened
 from .spans import Spans
@@ -52,13 +53,25 @@ def read_flat(ink: Ink, spans: Spans, camera: Camera, regularise: bool) -> Plate
         return None
     sections = {index: CrossSection([as_points(outlines[index].shape.ring)]) for index in chosen}
     outer, *holes = sorted(chosen, key=lambda index: -sections[index].area())
-    material = sections[outer]
-    for hole in holes:
-        if not (sections[hole].offset(0.35 * ink.tolerance) - material).is_empty():
-            return None
-        material -= sections[hole]
     body = Prism(sweep.axes, outlines[outer].shape, 0.0, THICKNESS * sections[outer].area() ** 0.5)
-    round_ones = [hole for hole in holes if regularise and outlines[hole].shape.is_circle]
-    for hole, radius in zip(round_ones, evened([outlines[k].shape.radius for k in round_ones]), strict=True):
-        outlines[hole] = replace(outlines[hole], shape=Shape.circle(outlines[hole].shape.centre, radius))
-    return Plate(body, [outlines[hole] for hole in holes], explained)
+    drawn = [outlines[hole] for hole in holes]
+    for rims in ([_with_equal_radii(drawn)] if regularise else []) + [drawn]:
+        if _lie_apart(body, rims, 0.35 * ink.tolerance):
+            return Plate(body, rims, explained)
+    return None
+
+
+def _with_equal_radii(holes: list[Prism]) -> list[Prism]:
+    circles = [hole for hole in holes if hole.shape.is_circle]
+    radii = dict(zip(circles, evened([hole.shape.radius for hole in circles]), strict=True))
+    return [replace(h, shape=Shape.circle(h.shape.centre, radii[h])) if h in radii else h for h in holes]
+
+
+def _lie_apart(body: Prism, holes: list[Prism], wall: float) -> bool:
+    """Whether each hole has a wall all round it."""
+    material, *sections = (CrossSection([flatten(p.shape.outline, FINE_SEGMENTS)]) for p in (body, *holes))
+    for section in sections:
+        if not (section.offset(wall) - material).is_empty():
+            return False
+        material -= section
+    return True

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from manifold3d import CrossSection
 
-from ..cad.profile import Outline, Profile, flatten
+from ..cad.profile import Outline, Profile, flatten, signed_area
 from ..cad.program import Extrusion, Plane, axes_for, vector
 
 SEGMENTS = 24  # to a full turn while searching
+FINE_SEGMENTS = 360  # to tell whether an arc crosses another side
 UNKNOWN_DEPTH = 1e-3  # given to a loop with no side edges, such as a hole drawn without hidden lines
 QUARTER = math.tan(math.pi / 8)  # the bulge of a quarter turn
 TOUCHING = 0.012
@@ -93,6 +95,15 @@ class Shape:
     def is_convex(self) -> bool:
         turns = (cross(self.sides[k - 1], side) for k, side in enumerate(self.sides))
         return min(self.bulges) >= 0 and min(turns) > -1e-9
+
+    @cached_property
+    def is_simple(self) -> bool:
+        """Whether it runs anticlockwise and nowhere crosses itself, its arcs included."""
+        if self.is_circle:
+            return True
+        points = flatten(self.outline, FINE_SEGMENTS)
+        filled = CrossSection.even_odd([points])
+        return filled.num_contour() == 1 and math.isclose(filled.area(), signed_area(points), rel_tol=1e-5)
 
     @cached_property
     def outline(self) -> Outline:

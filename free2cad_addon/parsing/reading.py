@@ -115,6 +115,8 @@ class Reading:
         least_genus = 0 if scene.context.is_empty() else scene.context.genus()
         self.has_loose_piece = not self.is_empty and self.solid.genus() < least_genus
         self.cost += LOOSE_PIECE_COST * self.has_loose_piece
+        if not all(prism.shape.is_simple for prism in prisms):  # fitting can push a corner through a side
+            self.cost = np.inf
 
     def _compare(self) -> None:
         ink, camera = self.scene.ink, self.scene.camera

@@ -345,18 +345,4 @@ def finished(corners: Sequence[complex], bulges: Sequence[float] | None = None) 
     if abs(area) < 0.003 * sum(sizes):
         return None
     shape = shape if area > 0 else shape.reversed()
-    return None if len(corners) > 3 and _crosses_itself(shape) else shape
-
-
-def _crosses_itself(shape: Shape) -> bool:
-    edges = list(zip(shape.corners, shape.sides, strict=True))
-    for index, (a, along_a) in enumerate(edges):
-        for b, along_b in edges[index + 2 : len(edges) - (index == 0)]:
-            sine = cross(along_a, along_b)
-            if (
-                abs(sine) > 1e-12
-                and 0 < cross(b - a, along_b) / sine < 1
-                and 0 < cross(b - a, along_a) / sine < 1
-            ):
-                return True
-    return False
+    return shape if shape.is_simple else None

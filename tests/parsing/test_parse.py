@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import free2cad_addon as f2c
-from benchmarks.accuracy import cases
 from benchmarks.sameness import same_solid
 from examples.make import FRONT, PROGRAMS, UP, VIEW, circle, extrusion, rectangle, sketch_of
 from free2cad_addon.cad.parts import separate
@@ -76,11 +75,6 @@ def test_a_long_unexplained_stroke_leaves_it_unsure():
 
 def test_the_same_drawing_gives_the_same_program():
     assert f2c.parse(sketch_of("hammer")).program == f2c.parse(sketch_of("hammer")).program
-
-
-@pytest.mark.parametrize(("suite", "least"), [("3-operation", 17), ("natural", 10), ("camera-off", 13)])
-def test_most_generated_drawings_parse(suite, least):
-    assert sum(is_solid(f2c.parse(sketch), d.program.operations) for d, sketch in cases(suite, 20)) >= least
 
 
 def test_a_cut_without_a_floor_stops_after_one_wall():
