@@ -14,10 +14,10 @@ from pathlib import Path
 from .. import __version__
 from ..errors import Free2CADError
 from ..formats.files import ending_of
+from ..formats.read import METRES, UP_AXES
 from ..formats.write import DRAWING_ENDINGS, PART_ENDINGS
 from .jobs import Job, draw_job, parse_job
 
-METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254}
 EXIT_STATUS = "exit status: 0 if every result was written, 1 for bad input, 2 for bad usage"
 
 PARSE_HELP = """\
@@ -88,9 +88,11 @@ def _add_parse(command: ArgumentParser) -> None:
 
 
 def _add_draw(command: ArgumentParser) -> None:
-    _add_files(command, "PART", "a part (.step, .stl, .obj, in millimetres) or a program (.json)", "svg")
+    _add_files(command, "PART", "a part (.step, .stl, .obj) or a program (.json)", "svg")
     command.set_defaults(work=draw_job, endings=DRAWING_ENDINGS)
     add = command.add_argument
+    add("--unit", type=str.lower, choices=METRES, default="mm", help="of an STL's or OBJ's numbers (mm)")
+    add("--up", type=str.lower, choices=UP_AXES, default="z", help="the file's axis that points up (z)")
     add("--strokes", type=_number(int, 1), metavar="N", help="the most strokes to use (chosen from the part)")
     add(
         "--views",

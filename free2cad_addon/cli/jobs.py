@@ -86,7 +86,8 @@ def draw_job(job: Job) -> Outcome:
 
     names = ("strokes", "hidden_lines", "looseness", "seed", "device")
     views = job.options.views
-    drawings = draw_views(read_mesh(job.source), views, **{name: vars(job.options)[name] for name in names})
+    mesh = read_mesh(job.source, job.options.unit, job.options.up)
+    drawings = draw_views(mesh, views, **{name: vars(job.options)[name] for name in names})
     outcome = Outcome(f"{', '.join(str(len(drawing.sketch.strokes)) for drawing in drawings)} strokes")
     outcome.warnings = list(dict.fromkeys(warning for drawing in drawings for warning in drawing.warnings))
     if len(drawings) < views:

@@ -8,6 +8,10 @@ import free2cad_addon as f2c
 from free2cad_addon.cad.solid import from_mesh
 from free2cad_addon.formats.read import mesh_readers
 
+NOTE = b"""
+#90001=(ANNOTATION_OCCURRENCE() ANNOTATION_SYMBOL_OCCURRENCE() REPRESENTATION_ITEM('') STYLED_ITEM((),$));
+#90002=SHAPE_REPRESENTATION('finish',(#90001),$);"""
+
 
 @pytest.fixture
 def saved(plate, tmp_path):
@@ -29,7 +33,13 @@ def ascii_stl(data):
     [
         (".step", bytes),
         (".STP", lambda data: data.replace(b"\n", b"\r\n")),
+        (".step", lambda data: re.sub(rb"(POINT|FACE|SHAPE)\('',", rb"\1($,", data)),  # as Inventor's
+        (".step", lambda data: data.replace(b"DATA;", b"DATA;" + NOTE)),
         (".stl", bytes),
+        (".stl", lambda data: data[:80] + bytes(4) + data[84:]),
+        (".stl", lambda data: data[:80] + b"\xff" * 4 + data[84:]),
+        (".stl", lambda data: data + b"Made with care. " * 9),
+        (".obj", lambda data: data + b"v 500 0 0\nf 1 -1\nl 2 -1\np -1\n"),
         (".stl", lambda data: b"solid" + data[5:]),  # as some CAD programs begin a binary file
         (".stl", ascii_stl),
         (".stl", lambda data: b"\xef\xbb\xbf" + ascii_stl(data).upper().replace(b"\n", b"\r\n")),
@@ -52,6 +62,45 @@ def test_a_part_comes_in_welded_in_metres_and_in_place(saved, plate_volume, endi
 def test_step_states_its_own_unit(saved):
     mesh = f2c.read_mesh(saved(".step", lambda data: data.replace(b".MILLI.", b".CENTI.")))
     assert np.ptp(mesh.vertices[:, 0]) == pytest.approx(0.6)
+
+
+def test_the_user_gives_a_meshs_unit_and_up_axis(saved):
+    mesh = f2c.read_mesh(saved(".obj"), unit="in", up="y")
+    body = trimesh.Trimesh(mesh.vertices, mesh.triangles)
+    assert body.is_volume
+    np.testing.assert_allclose(body.bounds / 0.0254, [[-30, -24, -20], [30, 0, 20]], atol=1e-5)
+    with pytest.raises(f2c.Free2CADError, match="mm, cm, m, in"):
+        f2c.read_mesh(saved(".obj"), unit="yard")
+
+
+def test_an_assembly_is_read_with_the_files_that_it_links_to(tmp_path):
+    from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox
+    from OCP.gp import gp_Trsf, gp_Vec
+    from OCP.STEPCAFControl import STEPCAFControl_Writer
+    from OCP.STEPControl import STEPControl_AsIs
+    from OCP.TCollection import TCollection_ExtendedString
+    from OCP.TDocStd import TDocStd_Document
+    from OCP.TopLoc import TopLoc_Location
+    from OCP.XCAFDoc import XCAFDoc_DocumentTool
+
+    document = TDocStd_Document(TCollection_ExtendedString("XmlOcaf"))
+    shapes = XCAFDoc_DocumentTool.ShapeTool_s(document.Main())
+    top, block = shapes.NewShape(), shapes.AddShape(BRepPrimAPI_MakeBox(10, 20, 30).Shape(), False)
+    for x in (0, 50):
+        move = gp_Trsf()
+        move.SetTranslation(gp_Vec(x, 0, 0))
+        shapes.AddComponent(top, block, TopLoc_Location(move))
+    shapes.UpdateAssemblies()
+    writer = STEPCAFControl_Writer()
+    assert writer.Transfer(document, STEPControl_AsIs, "part-")
+    writer.Write(str(tmp_path / "top.step"))
+    mesh = f2c.read_mesh(tmp_path / "top.step")
+    assert from_mesh(mesh).volume() * 1e9 == pytest.approx(12_000)
+    np.testing.assert_allclose(np.ptp(mesh.vertices, axis=0), [0.06, 0.02, 0.03])
+    (part,) = tmp_path.glob("part-*")
+    part.unlink()
+    with pytest.raises(f2c.Free2CADError, match=f"needs '{part.name}'"):
+        f2c.read_mesh(tmp_path / "top.step")
 
 
 def test_step_facets_are_too_fine_to_be_drawn_as_creases(saved):
@@ -86,6 +135,7 @@ def test_obj_with_concave_faces_and_relative_indices(outline, area, tmp_path):
         (".step", lambda data: re.sub(rb"#\d+ = VERTEX_POINT.*", b"", data, count=1), "damaged"),
         (".step", lambda data: b"hello", "not a STEP file"),
         (".stl", lambda data: data[:3000], "cut short"),
+        (".stl", lambda data: data[: 84 + 50 * 60], "cut short"),
         (".stl", lambda data: ascii_stl(data)[:3000], "cut short"),
         (".stl", lambda data: ascii_stl(data).replace(b".", b","), "decimal points"),
         (".stl", lambda data: data[:96] + np.float32("nan").tobytes() + data[100:], "NaN"),
@@ -93,7 +143,7 @@ def test_obj_with_concave_faces_and_relative_indices(outline, area, tmp_path):
         (".stl", lambda data: b"", "empty"),
         (".obj", lambda data: data[:500], "no faces|three numbers"),
         (".obj", lambda data: data + b"f 1 2 9999", "vertices are missing"),
-        (".obj", lambda data: data + b"f 1 2", "on line"),
+        (".obj", lambda data: data + b"f 1 2 x", "on line"),
     ],
 )
 def test_a_damaged_part_is_refused_by_name(saved, ending, change, message, capfd):

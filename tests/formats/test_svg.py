@@ -1,3 +1,5 @@
+import base64
+import io
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +52,8 @@ T = np.linspace(0, 1, 100)[:, None]
         ('<rect x="1" y="2" width="30" height="40"/>', [[(1, 2), (31, 2), (31, 42), (1, 42), (1, 2)]]),
         ('<circle cx="50" cy="40" r="30"/>', [ellipse((50, 40), np.diag([30, 30]))]),
         (
-            '<ellipse rx="30" ry="20" transform="skewX(45)"/>',
-            [ellipse((0, 0), np.array([[30, 0], [20, 20]]))],
+            '<ellipse rx="30" ry="20" transform="translate(90 50) skewX(45)"/>',
+            [ellipse((90, 50), np.array([[30, 0], [20, 20]]))],
         ),
         ('<path d="M80 50A30 30 0 1 1 50 20"/>', [ellipse((50, 50), np.diag([30, 30]), 0, 270)]),
         ('<path d="M0 0Q50 100 100 0"/>', [np.hstack([100 * T, 200 * T * (1 - T)])]),
@@ -64,6 +66,20 @@ T = np.linspace(0, 1, 100)[:, None]
             '<g transform="translate(100 5)"><g transform="rotate(90) scale(2)"><path d="M0 0h10"/></g></g>',
             [[(100, 5), (100, 25)]],
         ),
+        ('<path d="M20 20h30" transform="rotate(90)" transform-origin="20 20"/>', [[(20, 20), (20, 50)]]),
+        (
+            '<svg x="50" width="50" height="50" viewBox="0 0 10 10"><path d="M2 2h5"/></svg>',
+            [[(60, 10), (85, 10)]],
+        ),
+        (
+            '<symbol id="s" viewBox="0 0 9 9"><path d="M1 1h7"/></symbol>'
+            '<use href="#s" width="90" height="90"/>',
+            [[(10, 10), (80, 10)]],
+        ),
+        ('<path/><path d="M5 5h90" stroke-dasharray="9 9"/>', [[(5, 5), (95, 5)]]),
+        ('<path d="M5 5h90" stroke-width=".02"/>', [[(5, 5), (95, 5)]]),
+        ('<path d="M5 5h90" stroke="white"/>', [[(5, 5), (95, 5)]]),
+        ('<path d="M5 5h90v50z" fill="grey"/>', [[(5, 5), (95, 5), (95, 55), (5, 5)]]),
         (f'<symbol id="s">{LINE}</symbol><use xlink:href="#s" x="5"/>', [[(15, 20), (115, 70)]]),
     ],
 )
@@ -86,6 +102,12 @@ def test_units_and_view_box(read):
         '<g visibility="hidden">{}</g>',
         '<g stroke="none">{}</g>',
         '<g stroke-opacity="0">{}</g>',
+        '<g opacity="0">{}</g>',
+        '<g class="notes">{}</g><style>.notes path {{ display: none !important }}</style>',
+        '<g transform="translate(0 500)">{}</g>',
+        '{0}<g stroke="white" stroke-width="4" stroke-linecap="round">{0}</g>',
+        '{}<rect width="100%" height="100%" stroke="none" fill="#ffd"/>',
+        "<switch><g/>{}</switch>",
         "<defs>{}</defs>",
         "<marker>{}</marker>",
         "<mask>{}</mask>",
@@ -94,8 +116,78 @@ def test_units_and_view_box(read):
     ],
 )
 def test_what_is_not_a_visible_line_is_left_out(read, unseen):
-    strokes = read(unseen.format('<path d="M0 0h9"/>') + LINE).strokes
+    strokes = read(unseen.format('<path d="M10 70L110 20"/>') + LINE).strokes
     assert [stroke.tolist() for stroke in strokes] == [[[10, 20], [110, 70]]]
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        '<clipPath id="c"><rect width="60" height="100"/></clipPath><g clip-path="url(#c)">{}</g>',
+        '<mask id="m"><rect width="60" height="100" fill="white" stroke="none"/></mask>'
+        '<g mask="url(#m)">{}</g>',
+        '{}<path d="M100 0v100" stroke="white" stroke-width="80"/>',
+        '<svg width="60" height="100">{}</svg>',
+    ],
+)
+def test_a_line_ends_where_it_stops_showing(read, cut):
+    assert gap(read(cut.format(LINE)).strokes, [[(10, 20), (60, 45)]]) < 1
+
+
+@pytest.mark.parametrize(
+    "page", ['width="200" height="auto" viewBox="0 0 200 100"', 'width="12.5em" height="6.25em"']
+)
+def test_a_page_may_give_its_size_in_any_way(read, page):
+    assert read(LINE, page).size == (200, 100)
+
+
+def test_a_piece_for_each_step_in_pressure_is_one_stroke(read):
+    ring = ellipse((100, 50), np.diag([40, 30]), 0, 300)
+    steps = zip(ring, ring[1:], np.linspace(0.3, 1, 99), strict=False)
+    body = "".join(f'<path opacity="{o}" d="M{a[0]} {a[1]}L{b[0]} {b[1]}"/>' for a, b, o in steps)
+    strokes = read(body + '<path d="M10 10h50"/><path d="M60 10v50"/>').strokes
+    assert len(strokes) == 3
+    np.testing.assert_allclose(strokes[0], ring)
+
+
+ACROSS = "".join(f"M0 {y}h200" for y in range(12, 100, 6))
+DOWN = "".join(f"M{x} 0v100" for x in range(6, 200, 6))
+SLANTED = "".join(f"M{x} 0l100 100" for x in range(-90, 200, 10))
+DOTS = "".join(f"M{x} {y}h0" for x in range(6, 200, 6) for y in range(6, 100, 6))
+
+
+@pytest.mark.parametrize("ruling", [ACROSS + "M20 0v100", ACROSS + DOWN, DOWN + SLANTED, DOTS])
+def test_the_papers_ruling_is_left_out(read, ruling):
+    paper = f'<path stroke="#9bd" stroke-width=".3" stroke-linecap="round" d="{ruling}"/>'
+    strokes = read(f'{paper}{LINE}<path d="M30 24h90"/>').strokes
+    assert [stroke.tolist() for stroke in strokes] == [[[10, 20], [110, 70]], [[30, 24], [120, 24]]]
+
+
+def test_a_grille_that_fills_the_page_is_no_ruling(read):
+    assert len(read(f'<path d="{ACROSS}M0 12v84M200 12v84"/>').strokes) == 17
+
+
+def embedded(picture):
+    file = io.BytesIO()
+    picture.save(file, "png")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        '<image width="200" height="100" href="{}"/>',
+        '<image width="200" height="100" xlink:href="{}"/>',
+        '<filter id="f"><feImage href="{}"/></filter><rect width="200" height="100" filter="url(#f)"/>',
+    ],
+)
+def test_no_file_that_an_svg_names_is_opened(read, tmp_path, shown):
+    white = Image.new("RGB", (200, 100), "white")
+    white.save(tmp_path / "white.png")
+    masked = '<mask id="m"><g stroke="none">{}</g></mask><path mask="url(#m)" d="M9 9l50 9"/>' + LINE
+    assert len(read(masked.format(shown.format(tmp_path / "white.png"))).strokes) == 1
+    if "filter" not in shown:  # the same picture lets the line through when it is in the file
+        assert len(read(masked.format(shown.format(embedded(white)))).strokes) == 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "iso-8859-1"])
@@ -152,9 +244,13 @@ def entities(declarations):
 TWO_WINDOWS = "M0 0H200V100H0ZM2 2H99V98H2ZM101 2H198V98H101Z"
 DOUBLING = "".join(f'<g id="g{i + 1}"><use href="#g{i}"/><use href="#g{i}"/></g>' for i in range(40))
 REFUSALS = [
-    ({"body": '<image width="9" height="9" href="data:image/png;base64,AAAA"/>'}, "only a bitmap"),
+    ({"body": '<image width="9" height="9" href="photo.png"/>'}, "only a bitmap"),
+    ({"body": '<image width="9" height="9" href="data:image/png;base64,AAAA"/>'}, "damaged"),
     ({"body": '<circle r="30" stroke="none" fill="red"/>'}, "only filled shapes"),
-    ({"body": f'<path stroke="none" fill="black" d="{TWO_WINDOWS}"/>'}, "merged into one filled outline"),
+    (
+        {"body": f'<path stroke="none" fill="black" fill-rule="evenodd" d="{TWO_WINDOWS}"/>'},
+        "merged into one filled outline",
+    ),
     ({"body": ""}, "no visible lines"),
     ({"body": '<path d="M0 0L5'}, "not valid XML"),
     ({"body": '<path d="M0 0L5"/>'}, "malformed path"),
@@ -165,7 +261,7 @@ REFUSALS = [
     ({"body": "<g>" * 5000 + LINE + "</g>" * 5000}, "nested more than 100"),
     ({"body": '<g id="a"><use href="#a"/></g>'}, "refers to itself"),
     ({"body": f'<defs><g id="g0"/>{DOUBLING}</defs>'}, "too many elements"),
-    ({"body": LINE * 5001}, "too many strokes"),
+    ({"body": '<path d="' + "M1 1h9" * 20_001 + '"/>'}, "too many strokes"),
     ({"body": '<polyline points="' + "1,2 " * 2_000_001 + '"/>'}, "too many points"),
     (entities('<!ENTITY a "ha"><!ENTITY b "&a;&a;">'), "entities"),
     (entities('<!ENTITY b SYSTEM "notes.txt">'), "entities"),

@@ -12,7 +12,7 @@ from ...cad.solid import to_mesh
 from ...errors import Free2CADError
 from ...sketch.polyline import diagonal
 from ...sketch.sketch import MAX_COORDINATE, Sketch
-from ..files import MILLIMETRES, ending_of, read_bytes, read_json
+from ..files import ending_of, read_bytes, read_json
 from ..finished import finished_solid
 from ..program_json import program_from_dict
 
@@ -20,6 +20,15 @@ SKETCH_ENDINGS = (".json", ".svg")
 MESH_ENDINGS = (".step", ".stp", ".stl", ".obj", ".json")
 MAX_SVG_BYTES = 64_000_000
 MAX_MESH_BYTES = 500_000_000
+METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254}
+UP_AXES = {  # the turn that stands each upright
+    "x": ((0, 0, -1), (0, 1, 0), (1, 0, 0)),
+    "y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "-x": ((0, 0, 1), (0, 1, 0), (-1, 0, 0)),
+    "-y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+}
 
 
 def read(path: str | PathLike[str]) -> Sketch | Program:
@@ -48,23 +57,41 @@ def read_program(path: str | PathLike[str]) -> Program:
     return content
 
 
-def read_mesh(path: str | PathLike[str]) -> Mesh:
-    """A part from STEP, STL, OBJ or a program's JSON: welded, in metres, where its file puts it."""
+def read_mesh(path: str | PathLike[str], unit: str = "mm", up: str = "z") -> Mesh:
+    """A part from STEP, STL, OBJ or a program's JSON: welded, in metres, where its file puts it.
+
+    `unit` is that of an STL's or OBJ's numbers: mm, cm, m or in. The file's axis `up` is turned to +Z.
+    """
+    if unit not in METRES:
+        raise Free2CADError(f"The unit must be one of {', '.join(METRES)}.")
+    if (turn := UP_AXES.get(str(up).lower())) is None:
+        raise Free2CADError(f"The up axis must be one of {', '.join(UP_AXES)}.")
+    ending = ending_of(path, MESH_ENDINGS, "read")
+    if ending == ".json":
+        mesh = to_mesh(finished_solid(read_program(path)))
+    else:
+        mesh = _welded_mesh(Path(path), ending, unit)
+    return Mesh(mesh.vertices @ np.transpose(turn), mesh.triangles)
+
+
+def _welded_mesh(path: Path, ending: str, unit: str) -> Mesh:
     from ...drawing.surface import WELD, welded
     from .mesh_readers import read_obj, read_step, read_stl
 
-    ending = ending_of(path, MESH_ENDINGS, "read")
-    if ending == ".json":
-        return to_mesh(finished_solid(read_program(path)))
-    data = read_bytes(Path(path), MAX_MESH_BYTES)
-    reader = {".stl": read_stl, ".obj": read_obj}.get(ending, read_step)
+    data = read_bytes(path, MAX_MESH_BYTES)
+    reader = {".stl": read_stl, ".obj": read_obj}.get(ending)
     with np.errstate(all="ignore"):  # NaN is refused just below
-        mesh = reader(data)
+        mesh = _without_loose_vertices(reader(data) if reader else read_step(data, path))
     if not (abs(mesh.vertices) <= MAX_COORDINATE).all():
         raise Free2CADError("The part has a coordinate that is NaN, infinite or too large.")
     if len(mesh.triangles):
-        vertices = mesh.vertices / MILLIMETRES
+        vertices = mesh.vertices * METRES[unit if reader else "mm"]
         mesh = welded(Mesh(vertices, mesh.triangles), WELD * diagonal(vertices) or 1.0)
     if not len(mesh.triangles):
         raise Free2CADError("The file holds no faces.")
-    return mesh
+    return _without_loose_vertices(mesh)
+
+
+def _without_loose_vertices(mesh: Mesh) -> Mesh:
+    used = np.bincount(mesh.triangles.ravel(), minlength=len(mesh.vertices)) > 0
+    return Mesh(mesh.vertices[used], (np.cumsum(used) - 1)[mesh.triangles])

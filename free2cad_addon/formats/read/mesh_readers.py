@@ -1,4 +1,4 @@
-"""STEP, STL and OBJ in, in millimetres and not yet welded.
+"""STEP, STL and OBJ in, not yet welded: STEP in millimetres, and the others as their numbers stand.
 
 STL and OBJ are not read by trimesh: it fans concave faces into overlapping triangles, which would be drawn
 as edges, and it misplaces relative indices in an OBJ of several objects.
@@ -26,26 +26,31 @@ MAX_FACE_CORNERS = 10_000
 STEP_SECONDS = 30  # and as many again for each megabyte, before the reading counts as hung
 
 
-def read_step(data: bytes) -> Mesh:
+def read_step(data: bytes, path: Path) -> Mesh:
     """In a child process, because OpenCascade crashes or hangs on some damaged files."""
     if b"ISO-10303-21" not in data[:4096]:
         raise Free2CADError("This is not a STEP file: it does not begin with ISO-10303-21.")
     if b"END-ISO-10303-21" not in data:
         raise Free2CADError("The STEP file is cut short: it does not end with END-ISO-10303-21.")
     need_opencascade()
+    size = len(data)
+    if b"DOCUMENT_FILE" in data:  # it may be an assembly of the files beside it
+        size = sum(each.stat().st_size for each in path.parent.glob("*.[sS][tT]*[pP]") if each.is_file())
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "mesh.npz")
         try:
             subprocess.run(
-                [sys.executable, "-P", Path(__file__).with_name("step_mesher.py"), output],
-                input=data,
+                [sys.executable, "-P", Path(__file__).with_name("step_mesher.py"), path, output],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # where Blender put the wheels
-                timeout=STEP_SECONDS * (1 + len(data) / 1e6),
+                timeout=STEP_SECONDS * (1 + size / 1e6),
                 capture_output=True,
                 check=True,
             )
         except subprocess.SubprocessError as error:
-            if loading := re.search(rb"ImportError: (.*)", getattr(error, "stderr", None) or b""):
+            said = getattr(error, "stderr", None) or b""
+            if refusal := re.search(rb"Refused: (.*)", said):
+                raise Free2CADError(refusal[1].decode(errors="replace").strip()) from error
+            if loading := re.search(rb"ImportError: (.*)", said):
                 raise Free2CADError(
                     f"OpenCascade cannot load: {loading[1].decode(errors='replace')}"
                 ) from error
@@ -55,16 +60,37 @@ def read_step(data: bytes) -> Mesh:
 
 
 def read_stl(data: bytes) -> Mesh:
-    count = int.from_bytes(data[80:84], "little")
-    if 0 <= len(data) - (84 + count * STL_FACET.itemsize) < STL_FACET.itemsize:  # some writers pad the end
-        vertices = np.frombuffer(data, STL_FACET, count, 84)["corners"].reshape(-1, 3).astype(float)
-    elif b"endsolid" in (text := data.lower()):
+    stated = int.from_bytes(data[80:84], "little")
+    held = (len(data) - 84) // STL_FACET.itemsize  # some writers pad the end
+    if stated != held and b"endsolid" in (text := data.lower()) and b"endloop" in text:
         vertices = _vertices(re.findall(rb"\n\s*vertex\s+(\S+)\s+(\S+)\s+(\S+)", text.replace(b"\r", b"\n")))
         if len(vertices) != 3 * text.count(b"endloop"):
             raise Free2CADError("The STL file has a facet without three corners.")
     else:
-        raise Free2CADError("The STL file is cut short, or is neither binary nor ASCII STL.")
+        vertices = _binary_corners(data, stated, held).reshape(-1, 3).astype(float)
     return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
+
+
+def _binary_corners(data: bytes, stated: int, held: int) -> np.ndarray:
+    """Some writers miscount the facets. A closed surface tells that from a file that is cut short."""
+    if held >= 0:
+        corners = np.frombuffer(data, STL_FACET, held, 84)["corners"]
+        if stated == held or _is_closed(corners):
+            return corners
+        if stated < held and _is_closed(corners[:stated]):  # something else follows the facets
+            return corners[:stated]
+        if stated < held and len(data) == 84 + held * STL_FACET.itemsize:
+            return corners
+    raise Free2CADError("The STL file is cut short, or is neither binary nor ASCII STL.")
+
+
+def _is_closed(corners: np.ndarray) -> bool:
+    """Whether every edge of these triangles, (n, 3, 3), is shared by an even number of them."""
+    points = np.ascontiguousarray(corners + np.float32(0)).view("V12")  # adding 0 makes -0 into 0
+    ids = np.unique(points, return_inverse=True)[1].reshape(-1, 3).astype(np.int64)
+    low, high = np.sort([ids, np.roll(ids, 1, axis=1)], axis=0)
+    counts = np.unique((low * ids.size + high)[low != high], return_counts=True)[1]
+    return bool(len(counts)) and not (counts % 2).any()
 
 
 def read_obj(data: bytes) -> Mesh:
@@ -74,7 +100,7 @@ def read_obj(data: bytes) -> Mesh:
         keyword, *words = line.partition("#")[0].split() or [""]
         if keyword == "v":
             rows.append(words[:3])
-        elif keyword == "f":
+        elif keyword == "f" and len(words) > 2:  # with fewer corners, it is a loose edge or point
             faces.append(_face(words, len(rows), number))
     vertices = _vertices(rows)
     if faces and max(map(max, faces)) >= len(vertices):

@@ -1,7 +1,9 @@
-"""Check an SVG's XML before it is drawn: refuse what would blow up, and drop what is never shown."""
+"""Check an SVG's XML before it is drawn: refuse what would blow up, and drop links to other files."""
 
 from __future__ import annotations
 
+import base64
+import io
 import re
 from typing import Any
 from xml.etree import ElementTree
@@ -10,16 +12,19 @@ from xml.parsers import expat
 import numpy as np
 
 from ...errors import Free2CADError
-from ...sketch.sketch import MAX_POINTS, MAX_STROKES
+from ...sketch.sketch import MAX_POINTS
+from .pictures import opened
 
 MAX_DEPTH = 100
-MAX_ELEMENTS = 10 * MAX_STROKES
+MAX_ELEMENTS = 200_000  # some programs write one for each step of the pen
 MAX_ENTITY = 500  # characters
 
-_HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
-_NEVER_SHOWN = {"marker", "mask", "metadata", "foreignObject", "text", "pattern", "clipPath"}
-_DEFINITIONS = {"defs", "symbol"}
-_SHAPES = {"line", "polyline", "polygon", "rect", "circle", "ellipse"}
+_SVG = "{http://www.w3.org/2000/svg}"
+_XLINK = "{http://www.w3.org/1999/xlink}href"
+_NOT_INK = {"marker", "metadata", "foreignObject", "text", "script"}
+_COLOUR_FILTERS = {"feColorMatrix", "feComponentTransfer", "feFuncR", "feFuncG", "feFuncB", "feFuncA"}
+_BITMAP = re.compile(r"\s*data:image/(png|jpe?g|gif|webp);base64,")
+_REFERENCE = re.compile(r"url\([\s'\"]*(#[^)'\"\s]+)")
 _NUMBER_LISTS = {"d": b"MmZzLlHhVvCcSsQqTtAa", "points": b""}  # with the letters that each may hold
 _NUMERALS = b"0123456789eE+-., \t\r\n"
 _PLACING = ("x", "y", "x1", "y1", "x2", "y2", "cx", "cy", "r", "rx", "ry", "width", "height", "transform")
@@ -35,22 +40,42 @@ def guarded(data: bytes) -> ElementTree.Element:
         raise
     except (expat.ExpatError, ElementTree.ParseError, LookupError, ValueError) as error:
         raise Free2CADError(f"The SVG is not valid XML, or is cut short: {error}.") from error
-    if name_of(root) != "svg":
-        raise Free2CADError(f"This is not an SVG: it begins with <{name_of(root)[:40]}>.")
-    for element in list(root.iter()):
-        element[:] = [child for child in element if name_of(child) not in _NEVER_SHOWN]
+    if (name := root.tag.rpartition("}")[2]) != "svg":
+        raise Free2CADError(f"This is not an SVG: it begins with <{name[:40]}>.")
+    for element in root.iter():
+        _make_plain(element)
     _Tally(root).count(root, 0)
-    # The drawing library would show a symbol where it is defined, as well as where it is used.
-    for element in list(root.iter()):
-        for index, child in enumerate(element):
-            if name_of(child) == "symbol":
-                element[index] = ElementTree.Element("defs")
-                element[index].append(child)
     return root
 
 
-def name_of(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
+def _make_plain(element: ElementTree.Element) -> None:
+    """Without namespaces, text, effects, or a link that leads out of the document."""
+    element.tag = element.tag.removeprefix(_SVG)
+    link = element.attrib.pop("href", None) or element.get(_XLINK, "")
+    element.attrib = {key: value for key, value in element.items() if "}" not in key}
+    element[:] = [
+        child
+        for child in element
+        if (name := child.tag.removeprefix(_SVG)) not in _NOT_INK and "}" not in name
+    ]
+    if element.tag.startswith("fe") and element.tag not in _COLOUR_FILTERS:
+        element.clear()  # blurs and shadows are slow, and move no line
+        element.tag = "feOffset"
+    elif element.tag == "image":
+        if embedded := _BITMAP.match(link):
+            _check_bitmap(link[embedded.end() :])
+            element.set("href", link)
+    elif link.startswith("#"):
+        element.set("href", link)
+
+
+def _check_bitmap(encoded: str) -> None:
+    """The renderer would decode one of any size."""
+    try:
+        data = base64.b64decode(encoded + "==")
+    except ValueError as error:
+        raise Free2CADError("The SVG holds a damaged bitmap.") from error
+    opened(io.BytesIO(data))
 
 
 def _scan(data: bytes) -> None:
@@ -77,36 +102,27 @@ class _Tally:
 
     def __init__(self, root: ElementTree.Element) -> None:
         self.by_id = {f"#{element.get('id')}": element for element in root.iter() if element.get("id")}
-        self.elements = self.strokes = self.numbers = 0
+        self.elements = self.numbers = 0
 
-    def count(self, element: ElementTree.Element, depth: int, shown: bool = True) -> None:
-        name = name_of(element)
+    def count(self, element: ElementTree.Element, depth: int) -> None:
+        name = element.tag
         self.elements += 1
         self.numbers += sum(_count_numbers(element, key) for key in _NUMBER_LISTS)
-        if shown:
-            self.strokes += (name in _SHAPES) + element.get("d", "").upper().count("M")
         for key in _PLACING:
             if _NOT_A_NUMBER.search(element.get(key, "")):
                 raise Free2CADError(f"The SVG has a <{name}> whose {key} is not a number.")
         if depth > MAX_DEPTH:
-            raise Free2CADError(f"The SVG is nested more than {MAX_DEPTH} deep, or a <use> refers to itself.")
+            raise Free2CADError(f"The SVG is nested more than {MAX_DEPTH} deep, or a part refers to itself.")
         for what, count, limit in (
             ("elements", self.elements, MAX_ELEMENTS),
-            ("strokes", self.strokes, MAX_STROKES),
             ("points", self.numbers / 2, MAX_POINTS),
         ):
             if count > limit:
                 raise Free2CADError(f"The SVG has too many {what}; the limit is {limit:,}.")
-        for child in element:
-            self.count(child, depth + 1, shown and name_of(child) not in _DEFINITIONS)
-        for href in _HREFS if name == "use" else ():
-            target = self.by_id.get("#" + element.get(href, "")[1:])
-            if target is not None:
-                if name_of(target) == "symbol" and target.get("viewBox"):
-                    raise Free2CADError(
-                        "The SVG places scaled symbols. Expand or unlink them, and save again."
-                    )
-                self.count(target, depth + 1, shown)
+        links = [element.get("href", "")] if name == "use" else []
+        links += _REFERENCE.findall("".join(element.get(key, "") for key in ("mask", "clip-path", "style")))
+        for drawn in (*element, *(self.by_id[link] for link in links if link in self.by_id)):
+            self.count(drawn, depth + 1)
 
 
 def _count_numbers(element: ElementTree.Element, key: str) -> int:
@@ -114,7 +130,7 @@ def _count_numbers(element: ElementTree.Element, key: str) -> int:
     if not text:
         return 0
     if text.translate(None, _NUMERALS + _NUMBER_LISTS[key]):  # the library would stop there, silently
-        raise Free2CADError(f"The SVG has a <{name_of(element)}> whose {key} holds NaN or other words.")
+        raise Free2CADError(f"The SVG has a <{element.tag}> whose {key} holds NaN or other words.")
     codes = np.frombuffer(text, np.uint8)
     numeral = (codes >= ord(".")) & (codes <= ord("9"))
     runs = np.count_nonzero(numeral[1:] > numeral[:-1]) + numeral[0]
