@@ -164,13 +164,23 @@ class FREE2CAD_OT_return_to_view(Action):
     def run(self, context: bpy.types.Context) -> None:
         from ..pen import sittings, strokes, views
 
-        found = sittings.sort(context, strokes.source_for(context).read(), "AUTO", on_part=False)
+        source = strokes.source_for(context)
+        # Keep Drawing hides the layers already parsed, or begins another sketch: their views count too.
+        pencils = parts.sketches_of(context.scene, _drawn_on(context))
+        if isinstance(source, strokes.Pencil) and source.object not in pencils:
+            pencils.append(source.object)
+        drawn = [
+            each for pencil in pencils for each in strokes.Pencil(pencil, context.scene).read_originals()
+        ]
+        if isinstance(source, strokes.Annotations):
+            drawn += source.read()
+        found = sittings.sort(context, drawn, "AUTO", on_part=False)
         if not found:
-            raise Free2CADError("The sketch has no visible strokes, so there is no view to return to.")
-        back = views.facing(context)
-        here = [index for index, each in enumerate(found) if each.view.camera.back @ back > 1 - 1e-6]
-        sitting = found[here[0] - 1 if here else -1]
-        views.restore(context, sitting.strokes[-1].view or sitting.view, sitting.points.mean(axis=0))
+            raise Free2CADError("The sketch has no strokes, so there is no view to return to.")
+        stops, back = [each.strokes[-1].view or each.view for each in found], views.facing(context)
+        here = [index for index, view in enumerate(stops) if view.camera.back @ back > 1 - 1e-6]
+        before = here[0] - 1 if here else -1
+        views.restore(context, stops[before], found[before].points.mean(axis=0))
 
 
 class FREE2CAD_OT_sketch_from_model(MeshAction):

@@ -11,7 +11,7 @@ import numpy as np
 from ...sketch.camera import Camera
 from ...sketch.polyline import cross2, diagonal, distances_along, dot, norms, unit
 from .. import meshes, parts
-from . import strokes, views
+from . import drawings, strokes, views
 
 WOBBLE = 0.045  # of its length: how far a line may stray and still be meant as straight
 CORNER = math.cos(math.radians(32))  # a gentler turn between straight pieces makes the stroke a curve
@@ -43,11 +43,8 @@ def record_view(context: bpy.types.Context, pencil: bpy.types.Object) -> None:
 
 
 def record_annotation(context: bpy.types.Context) -> None:
-    notes = strokes.Annotations(context.scene)
-    drawn = notes.newest()
-    if drawn is not None and drawn.view is None and context.area and context.area.type == "VIEW_3D":
-        drawn.view = views.of_viewport(context)
-        notes.store_tags([drawn])
+    if context.area and context.area.type == "VIEW_3D":
+        strokes.Annotations(context.scene).note_view(views.of_viewport(context))
 
 
 def finish_strokes(scene: bpy.types.Scene, pencil: bpy.types.Object) -> None:
@@ -59,11 +56,11 @@ def finish_strokes(scene: bpy.types.Scene, pencil: bpy.types.Object) -> None:
         if not len(raw):
             continue
         if settings is not None and (settings.straighten or settings.snap):
-            points, offsets = meshes.positions(drawing), strokes.offsets_of(drawing)
+            points, offsets = meshes.positions(drawing), drawings.offsets_of(drawing)
             for index in raw:
                 own, camera = slice(*offsets[index : index + 2]), Camera(records[index, :3])
                 page = straightened(camera.project(points[own]), camera, settings.step * settings.snap)
-                if page is not None and drawing.strokes[int(index)].curve_type != strokes.BEZIER:
+                if page is not None and drawing.strokes[int(index)].curve_type != drawings.BEZIER:
                     points[own] = views.lift(camera, page, points[own][0])
             meshes.set_attribute(drawing, "position", "FLOAT_VECTOR", "POINT", points)
             drawing.tag_positions_changed()

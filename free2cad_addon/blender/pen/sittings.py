@@ -34,9 +34,11 @@ class Sitting:
 def sort(context: bpy.types.Context, strokes: list[Stroke], choice: str, on_part: bool) -> list[Sitting]:
     """`choice` is the operator's `view`. The sittings come in the order in which they were begun."""
     if choice == "CAMERA":
-        return [Sitting(strokes, views.of_camera(context.scene, context.evaluated_depsgraph_get()))]
+        return [
+            _seen_from(context, views.of_camera(context.scene, context.evaluated_depsgraph_get()), strokes)
+        ]
     if choice == "VIEWPORT":
-        return [Sitting(strokes, views.of_viewport(context))]
+        return [_seen_from(context, views.of_viewport(context), strokes)]
     sittings: list[Sitting] = []
     for stroke in strokes:
         if stroke.view is not None:
@@ -59,6 +61,17 @@ def sort(context: bpy.types.Context, strokes: list[Stroke], choice: str, on_part
         sitting.strokes.sort(key=order.__getitem__)
         sitting.estimate = choice == "ESTIMATE" and (not sitting.trusted or not on_part)
     return sorted(sittings, key=lambda sitting: order[sitting.strokes[0]])
+
+
+def _seen_from(context: bpy.types.Context, view: View, strokes: list[Stroke]) -> Sitting:
+    """Strokes that are stuck to the screen come along to the view."""
+    for stroke in strokes:
+        if stroke.on_screen and stroke.view is not None:
+            screen = views.of_screen(context)
+            page = stroke.view.camera.project(stroke.points) / stroke.view.size * screen.size
+            stroke.points = views.lift(screen.camera, page, views.ahead(screen, stroke.points[0]))
+            stroke.view = screen
+    return Sitting(strokes, view)
 
 
 def _agree(one: View, other: View, on_part: bool) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count
 
 import bpy
 import numpy as np
@@ -15,6 +16,7 @@ from mathutils import Matrix
 from ...cad.transforms import moved
 from ...errors import Free2CADError
 from .. import meshes, parts
+from . import drawings, masks, views
 from .views import View
 
 # Curve attributes, which follow their strokes through undo and erasing. The view's first three rows project
@@ -23,19 +25,21 @@ VIEW = "free2cad_view"
 TAGS = ("part", "operation", "group")
 RAW = (3, 2)  # 1 until the drawing aids have seen the stroke
 IGNORED = -1  # as a group
-CATMULL_ROM, BEZIER = 0, 2
-SAMPLES = 12  # to a Bézier segment
+ORIGIN = "free2cad_origin"  # a stroke's index plus 1, there only while it is followed through the modifiers
+NOTES = "free2cad_notes"  # what cannot be kept in an attribute, as JSON, by the checksum of a stroke's points
+ON_SCREEN = "free2cad_on_screen"  # the checksums of the annotations placed in View
 
 
 @dataclass(eq=False)
 class Stroke:
     points: np.ndarray  # (n, 3) in the world
     view: View | None  # that it was drawn from
-    address: tuple[str, int]  # its layer and index; for an annotation, its fingerprint and 0
+    address: tuple[str, int]  # its layer and its place among the lines shown there; or its checksum and 0
     part: int = 0  # that it was parsed into
     operation: int = 0  # that explains it
     group: int = 0  # shared by strokes that the user has forced together
     selected: bool = False
+    on_screen: bool = False  # an annotation that stays put as the view turns
 
 
 def layer_matrix(pencil: bpy.types.Object, layer: bpy.types.bpy_struct) -> np.ndarray:
@@ -44,15 +48,6 @@ def layer_matrix(pencil: bpy.types.Object, layer: bpy.types.bpy_struct) -> np.nd
         bone = layer.parent.pose.bones.get(layer.parent_bone) if layer.parent.pose else None
         holder = layer.parent.matrix_world @ (bone.matrix if bone else Matrix()) @ layer.matrix_parent_inverse
     return np.array(holder @ layer.matrix_local)
-
-
-def offsets_of(drawing: bpy.types.bpy_struct) -> np.ndarray:
-    """Where each stroke's points start, and where the last one's end."""
-    if not len(drawing.strokes):
-        return np.zeros(1, np.int32)
-    offsets = np.empty(len(drawing.curve_offsets), np.int32)
-    drawing.curve_offsets.foreach_get("value", offsets)
-    return offsets
 
 
 def records_of(drawing: bpy.types.bpy_struct) -> np.ndarray:
@@ -73,47 +68,141 @@ def view_in(record: np.ndarray) -> View | None:
     return View(record[:3], (record[3, 0], record[3, 1])) if record[3, 0] > 0 else None
 
 
+def _drawings(
+    pencil: bpy.types.Object, frame: int, hidden: bool = False
+) -> Iterator[tuple[bpy.types.bpy_struct, bpy.types.bpy_struct]]:
+    for layer in pencil.data.layers:
+        node = layer
+        while node is not None and not node.hide:
+            node = node.parent_group
+        key = layer.get_frame_at(frame)
+        if (hidden or node is None) and key is not None and key.drawing and len(key.drawing.strokes):
+            yield layer, key.drawing
+
+
+def _tags(stroke: Stroke) -> list[int]:
+    return [getattr(stroke, tag) for tag in TAGS]
+
+
+def _note_key(stroke: Stroke, local: np.ndarray) -> str:
+    """With the inherited tags in it, a note lapses when the original stroke is given others."""
+    return f"{_fingerprint(local)} {_tags(stroke)}"
+
+
 class Pencil:
-    """The strokes that a Grease Pencil object shows at the current frame."""
+    """The strokes that a Grease Pencil object shows at the current frame, after its modifiers.
+
+    Modifiers hand a stroke's attributes on to their copies of it. Where a copy, or a piece between faded
+    points, has other tags than its original, or has no original, a note on the object holds them.
+    """
 
     def __init__(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> None:
         self.object, self.frame = obj, scene.frame_current
 
     def drawings(self) -> Iterator[tuple[bpy.types.bpy_struct, bpy.types.bpy_struct]]:
-        for layer in self.object.data.layers:
-            node = layer
-            while node is not None and not node.hide:
-                node = node.parent_group
-            frame = layer.get_frame_at(self.frame)
-            if node is None and frame is not None and frame.drawing is not None:
-                yield layer, frame.drawing
+        """The visible layers with their original drawings."""
+        return _drawings(self.object, self.frame)
 
     def read(self) -> list[Stroke]:
-        found = []
-        for layer, drawing in self.drawings():
-            matrix, offsets = layer_matrix(self.object, layer), offsets_of(drawing)
-            if len(offsets) < 2 or not np.linalg.det(matrix):
+        """For an object that is in view this writes nothing, so it may be called while Blender draws."""
+        notes = json.loads(self.object.get(NOTES, "{}"))
+        with self._evaluated() as shown:
+            found = list(self._lines(shown))
+        for stroke, local, _ in found if notes else ():
+            stroke.part, stroke.operation, stroke.group = notes.get(_note_key(stroke, local), _tags(stroke))
+        return [stroke for stroke, _, _ in found]
+
+    def read_originals(self) -> list[Stroke]:
+        """The strokes as they were drawn, on hidden layers too."""
+        return [stroke for stroke, _, _ in self._lines(self.object, hidden=True)]
+
+    @contextmanager
+    def _evaluated(self) -> Iterator[bpy.types.Object]:
+        obj, hidden = self.object, self.object.hide_viewport
+        if not any(modifier.show_viewport for modifier in obj.modifiers):
+            yield obj
+            return
+        try:
+            if hidden:  # by Show Strokes; Blender runs no modifiers on such an object
+                obj.hide_viewport = False
+            shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            if not shown.is_evaluated:
+                raise Free2CADError(f'"{obj.name}" has modifiers, but its collection is disabled. Enable it.')
+            yield shown
+        finally:
+            if hidden:
+                obj.hide_viewport = True
+
+    def _lines(self, obj: bpy.types.Object, hidden: bool = False) -> Iterator[tuple[Stroke, np.ndarray, int]]:
+        """Each line with the tags that it inherits, its points on its layer, and its ORIGIN."""
+        for layer, drawing in _drawings(obj, self.frame, hidden):
+            matrix = layer_matrix(obj, layer)
+            if not np.linalg.det(matrix):
                 continue
             inverse, records = np.linalg.inv(matrix), records_of(drawing)
-            tags = np.column_stack([_column(drawing, f"free2cad_{tag}") for tag in TAGS]).astype(int).tolist()
-            selected = _selection(drawing, offsets)
-            for index, points in enumerate(_polylines(drawing, offsets)):
+            columns = [drawings.column(drawing, name) for name in (ORIGIN, *(f"free2cad_{t}" for t in TAGS))]
+            rows, selected = np.column_stack(columns).astype(int).tolist(), drawings.selection(drawing)
+            seen = hidden | (layer.opacity * drawings.opacities(obj, drawing) >= drawings.FAINTEST)
+            over, places = [] if hidden else self._masks(obj, layer), count()
+            for index, line in drawings.lines(drawing, seen):
                 view = view_in(records[index])
-                stroke = Stroke(moved(points, matrix), view and view.of(inverse), (layer.name, index))
-                (stroke.part, stroke.operation, stroke.group), stroke.selected = tags[index], selected[index]
-                found.append(stroke)
+                view, pieces = view and view.of(inverse), [line]
+                if over:
+                    pieces = masks.pieces(line, matrix, over, (view or views.of_viewport(bpy.context)).camera)
+                for local in pieces:
+                    origin, *tags = rows[index]
+                    stroke = Stroke(moved(local, matrix), view, (layer.name, next(places)), *tags)
+                    stroke.selected = selected[index]
+                    yield stroke, local, origin
+
+    def _masks(self, obj: bpy.types.Object, layer: bpy.types.bpy_struct) -> list[masks.Mask]:
+        """Blender passes over a mask whose layer is hidden."""
+        used = [each for each in layer.mask_layers if layer.use_masks and not each.hide]
+        shown = {other.name: (other, drawing) for other, drawing in _drawings(obj, self.frame) if used}
+        found = []
+        for mask in used:
+            if mask.name in shown and mask.name != layer.name:
+                other, drawing = shown[mask.name]
+                found.append(masks.Mask(masks.blots_of(obj, drawing, layer_matrix(obj, other)), mask.invert))
         return found
 
     def store_tags(self, strokes: Sequence[Stroke]) -> None:
+        """An original takes the tags of the first line that shows it; notes hold those that differ."""
         if self.object.data.library:
             return
+        wanted = {stroke.address: _tags(stroke) for stroke in (*self.read(), *strokes)}
+        firsts = {
+            (line.address[0], origin): wanted.get(line.address) for line, origin in reversed(self._traced())
+        }
         for layer, drawing in self.drawings():
-            own = [stroke for stroke in strokes if stroke.address[0] == layer.name]
-            for tag in TAGS if own else ():
-                values = _column(drawing, f"free2cad_{tag}")
-                values[[stroke.address[1] for stroke in own]] = [getattr(stroke, tag) for stroke in own]
+            for number, tag in enumerate(TAGS):
+                values = drawings.column(drawing, f"free2cad_{tag}")
+                for index in range(len(values)):
+                    if tags := firsts.get((layer.name, index + 1)):
+                        values[index] = tags[number]
                 meshes.set_attribute(drawing, f"free2cad_{tag}", "INT", "CURVE", values)
         self.object.data.update_tag()
+        notes = json.loads(self.object.get(NOTES, "{}"))
+        with self._evaluated() as shown:
+            for line, local, _ in self._lines(shown):
+                notes.pop(_note_key(line, local), None)
+                if wanted.get(line.address) not in (None, _tags(line)):
+                    notes[_note_key(line, local)] = wanted[line.address]
+        if notes or NOTES in self.object:
+            self.object[NOTES] = json.dumps(notes)
+
+    def _traced(self) -> list[tuple[Stroke, int]]:
+        """Each line with its ORIGIN, which is 0 if a modifier made it from nothing."""
+        for _, drawing in self.drawings():
+            meshes.set_attribute(drawing, ORIGIN, "INT", "CURVE", np.arange(len(drawing.strokes)) + 1)
+        self.object.data.update_tag()
+        try:
+            with self._evaluated() as shown:
+                return [(line, origin) for line, _, origin in self._lines(shown)]
+        finally:
+            for _, drawing in self.drawings():
+                if ORIGIN in drawing.attributes:  # layers can share a drawing
+                    drawing.attributes.remove(drawing.attributes[ORIGIN])
 
     def targets(self) -> list[int]:
         return parts.targets_of(self.object)
@@ -126,101 +215,83 @@ class Pencil:
         return settings is not None and settings.imported
 
 
-def _column(drawing: bpy.types.bpy_struct, name: str, default: int = 0) -> np.ndarray:
-    values = meshes.attribute(drawing, name, "value")
-    return np.full(len(drawing.strokes), float(default)) if values is None else values
-
-
-def _selection(drawing: bpy.types.bpy_struct, offsets: np.ndarray) -> list[bool]:
-    chosen = _column(drawing, ".selection", 1)  # absent means that everything is selected
-    if len(chosen) != len(offsets) - 1:
-        chosen = np.maximum.reduceat(chosen, offsets[:-1])
-    return [bool(each) for each in chosen]
-
-
-def _polylines(drawing: bpy.types.bpy_struct, offsets: np.ndarray) -> Iterator[np.ndarray]:
-    points, cyclic, kinds = (
-        meshes.positions(drawing),
-        _column(drawing, "cyclic"),
-        _column(drawing, "curve_type"),
-    )
-    left, right = (meshes.attribute(drawing, f"handle_{side}", "vector", 3) for side in ("left", "right"))
-    for index, (start, end) in enumerate(pairwise(offsets)):
-        order = np.arange(start, end + int(cyclic[index]))
-        order[end - start :] = start
-        knots = points[order]
-        if len(knots) > 1 and kinds[index] == BEZIER and left is not None and right is not None:
-            yield _bezier(knots, left[order], right[order])
-        elif len(knots) > 2 and kinds[index] == CATMULL_ROM:
-            tangents = np.gradient(knots, axis=0) / 3
-            yield _bezier(knots, knots - tangents, knots + tangents)
-        else:
-            yield knots
-
-
-def _bezier(knots: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    t = np.arange(SAMPLES) / SAMPLES
-    weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]).T
-    segments = weights @ np.stack([knots[:-1], right[:-1], left[1:], knots[1:]], axis=1)
-    return np.vstack([segments.reshape(-1, 3), knots[-1]])
-
-
 class Annotations:
-    """The scene's annotation strokes. They have no attributes, so our notes go by their points' checksum."""
+    """The scene's annotation strokes. They have no attributes, so our notes go by their points' checksum.
 
-    NOTES = "free2cad_notes"
+    One placed in *View* is stuck to the screen, and its points are percentages of the viewport, or of the
+    camera's frame. It is read as if drawn at the 3D cursor.
+    """
 
     def __init__(self, scene: bpy.types.Scene, active: bpy.types.Object | None = None) -> None:
         self.data = scene.annotation if bpy.app.version >= (5, 0) else scene.grease_pencil
-        self.frame, self.active = scene.frame_current, active
+        self.scene, self.active = scene, active
 
-    def _shown(self) -> Iterator[tuple[bpy.types.bpy_struct, np.ndarray, str]]:
+    def _shown(self) -> Iterator[tuple[bpy.types.bpy_struct, Stroke]]:
+        notes = {} if self.data is None else json.loads(self.data.get(NOTES, "{}"))
         for layer in () if self.data is None else self.data.layers:
-            begun = [frame for frame in layer.frames if frame.frame_number <= self.frame]
-            if begun and not layer.annotation_hide and not layer.is_ruler:
-                for stroke in max(begun, key=lambda frame: frame.frame_number).strokes:
-                    points = np.empty((len(stroke.points), 3), np.float32)
-                    stroke.points.foreach_get("co", points.ravel())
+            begun = [frame for frame in layer.frames if frame.frame_number <= self.scene.frame_current]
+            hidden = layer.annotation_hide or layer.annotation_opacity < drawings.FAINTEST
+            if begun and not hidden and not layer.is_ruler:
+                for original in max(begun, key=lambda frame: frame.frame_number).strokes:
+                    points = np.empty((len(original.points), 3), np.float32)
+                    original.points.foreach_get("co", points.ravel())
                     if len(points):
-                        yield stroke, points.astype(float), _fingerprint(points)
+                        yield original, self._stroke(points, notes)
+
+    def _stroke(self, points: np.ndarray, notes: dict[str, list]) -> Stroke:
+        key = _fingerprint(points)
+        record, *tags = notes.get(key, [None])
+        stroke = Stroke(points.astype(float), record and view_in(np.array(record)), (key, 0), *tags)
+        if self._is_on_screen(stroke):
+            view = stroke.view = stroke.view or views.of_screen(bpy.context)
+            stroke.on_screen = True
+            page = (stroke.points[:, :2] * (0.01, -0.01) + (0, 1)) * view.size
+            stroke.points = views.lift(view.camera, page, views.ahead(view, self.scene.cursor.location))
+        return stroke
+
+    def _is_on_screen(self, stroke: Stroke) -> bool:
+        """Blender does not tell (5.x's `display_mode` has no value for it), so we note the tool's setting.
+
+        Such a stroke has no Z. Of those in the scene, only one drawn from straight above or below has none.
+        """
+        if stroke.points[:, 2].any():
+            return False
+        if stroke.view is None:
+            return bool(self.scene.tool_settings.annotation_stroke_placement_view3d == "VIEW")
+        oblique = abs(stroke.view.camera.back[2]) < views.SAME_DIRECTION
+        return bool(oblique) or stroke.address[0] in self.data.get(ON_SCREEN, "").split()
 
     def read(self) -> list[Stroke]:
-        notes, found = {} if self.data is None else json.loads(self.data.get(self.NOTES, "{}")), []
-        for _, points, key in self._shown():
-            record, *tags = notes.get(key, [None])
-            found.append(Stroke(points, record and view_in(np.array(record)), (key, 0), *tags))
-        return found
+        return [stroke for _, stroke in self._shown()]
 
-    def newest(self) -> Stroke | None:
-        """The last stroke of the layer being drawn on."""
-        layer = (
-            None
-            if self.data is None or not self.data.layers
-            else self.data.layers[self.data.layers.active_index]
-        )
+    def note_view(self, view: View) -> None:
+        """Note the view on the stroke just drawn, which is the last of the active layer."""
+        layer = self.data.layers[self.data.layers.active_index] if self.data and self.data.layers else None
         drawn = layer.active_frame.strokes[-1:] if layer and layer.active_frame else []
-        shown = zip(self.read(), self._shown(), strict=True)
-        return next((stroke for stroke, (original, _, _) in shown if original in drawn), None)
+        for original, stroke in self._shown():
+            if original in drawn and stroke.address[0] not in json.loads(self.data.get(NOTES, "{}")):
+                stroke.view = stroke.view or view
+                self.store_tags([stroke])
 
     def store_tags(self, strokes: Sequence[Stroke]) -> None:
-        notes = json.loads(self.data.get(self.NOTES, "{}"))
+        notes = json.loads(self.data.get(NOTES, "{}"))
+        on_screen = {stroke.address[0] for stroke in strokes if stroke.on_screen}
+        self.data[ON_SCREEN] = " ".join(sorted(on_screen.union(self.data.get(ON_SCREEN, "").split())))
         for stroke in strokes:
-            record = stroke.view and record_of(stroke.view).tolist()
-            notes[stroke.address[0]] = [record, *(getattr(stroke, tag) for tag in TAGS)]
-        self.data[self.NOTES] = json.dumps(notes)
+            notes[stroke.address[0]] = [stroke.view and record_of(stroke.view).tolist(), *_tags(stroke)]
+        self.data[NOTES] = json.dumps(notes)
 
     def transform(self, part: int, matrix: np.ndarray) -> None:
         """Move the strokes of one part, and their views with them."""
-        strokes = []
-        for stroke, (original, _, _) in zip(self.read(), self._shown(), strict=True):
-            if stroke.part == part:
+        moving = [(original, stroke) for original, stroke in self._shown() if stroke.part == part]
+        for original, stroke in moving:
+            if not stroke.on_screen:
                 points = moved(stroke.points, matrix).astype(np.float32)
                 original.points.foreach_set("co", points.ravel())
                 stroke.address = (_fingerprint(points), 0)
-                stroke.view = stroke.view and stroke.view.of(np.linalg.inv(matrix))
-                strokes.append(stroke)
-        if strokes:
-            self.store_tags(strokes)
+            stroke.view = stroke.view and stroke.view.of(np.linalg.inv(matrix))
+        if moving:
+            self.store_tags([stroke for _, stroke in moving])
 
     def targets(self) -> list[int]:
         return [parts.uid_of(self.active)]

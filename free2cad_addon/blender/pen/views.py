@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -115,6 +116,22 @@ def of_viewport(context: bpy.types.Context) -> View:
     if not found:
         raise Free2CADError("There is no 3D viewport. Open one, or use the camera's view.")
     return found[0].view
+
+
+def of_screen(context: bpy.types.Context) -> View:
+    """The page that annotations placed in View are stuck to: the camera's frame if it shows."""
+    found = viewports(context)
+    if found and found[0].data.view_perspective != "CAMERA":
+        return found[0].view
+    with suppress(Free2CADError):  # one can look through any object
+        return of_camera(context.scene, context.view_layer.depsgraph)
+    return of_viewport(context)
+
+
+def ahead(view: View, point: Vector) -> np.ndarray:
+    """The point; or, if it is not in front of the eye, one that is."""
+    eye, back = view.camera.eye, view.camera.back
+    return np.array(point) if eye is None or (eye - np.array(point)) @ back > 0 else eye - back
 
 
 def facing(context: bpy.types.Context) -> np.ndarray:
