@@ -1,6 +1,7 @@
 """What tests in several folders share."""
 
 import os
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -50,3 +51,21 @@ def plate_sketch(plate):
     camera = Camera.orbit(-1.0, 0.55, np.array([0.0, 0.0, 0.01]), 9000.0, np.array([400.0, 300.0]))
     curves = contours(to_mesh(build(plate)), camera)
     return Sketch(tuple(camera.project(curve.points) for curve in curves), (800.0, 600.0), camera)
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """`with full_disk(n)`: no file can grow past n bytes."""
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # or Python would keep half a .pyc
+
+    @contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

@@ -32,9 +32,19 @@ def save_blend(program: Program, path: str | PathLike[str]) -> None:
         part.select_set(True, view_layer=scene.view_layers[0])
         with replacing(Path(path)) as scratch:
             bpy.data.libraries.write(str(scratch), {scene}, compress=True)
+            _read_back(scratch)
     except RuntimeError as error:
         raise Free2CADError(f"Cannot write {path}: {str(error).strip()}") from error
     finally:
         bpy.data.batch_remove(set(bpy.data.user_map()) - before)
         if ours:
             unregister()  # or bpy 4.5 hangs at exit
+
+
+def _read_back(path: Path) -> None:
+    """Blender reports success for a file that a full disk has cut short."""
+    try:
+        with bpy.data.libraries.load(str(path)):
+            pass
+    except OSError as error:
+        raise OSError("it was cut short, so the disk may be full") from error

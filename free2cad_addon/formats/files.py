@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -62,16 +62,24 @@ def read_json(path: Path) -> Any:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path to write to, which takes `path`'s place only if all goes well."""
-    target = path.resolve()  # write through a link
+    target = Path(os.path.realpath(path))  # write through a link
+    # Not from tempfile: on Windows its files stay private, and it retries for ever in a locked folder.
+    scratch = target.parent / f".free2cad-{secrets.token_hex(6)}{path.suffix}"
     try:
-        with tempfile.TemporaryDirectory(prefix=".free2cad-", dir=target.parent) as folder:
-            scratch = Path(folder, target.name)
-            yield scratch
-            if target.is_file():
-                shutil.copymode(target, scratch)
-            os.replace(scratch, target)
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise Free2CADError(f"Cannot write {path}: it is read-only, or is not a file.")
+        scratch.touch(exist_ok=False)
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written)  # some disks say only now that they are full
+        if target.exists():
+            shutil.copymode(target, scratch)
+        os.replace(scratch, target)
     except OSError as error:
-        raise Free2CADError(f"Cannot write {path}: {error.strerror}.") from error
+        raise Free2CADError(f"Cannot write {path}: {error.strerror or str(error).strip()}.") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_bytes(path: Path, data: bytes) -> None:
