@@ -15,7 +15,7 @@ PACKAGE = ROOT / "free2cad_addon"
 KEPT = Path(__file__).parent / "licences"
 SHIPPED = {".py", ".onnx"}
 SHELL_ONLY = {"cli", "__main__.py"}
-LICENCE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
+LICENCE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
 
 
 def build(target: Target, folder: Path) -> Path:
@@ -42,7 +42,7 @@ def build(target: Target, folder: Path) -> Path:
 
 
 def _licences(wheel: Path) -> dict[str, bytes]:
-    """The wheel's own licence files, or those kept here for a wheel that has none."""
+    """The wheel's own licence files, and those kept here for what it leaves out."""
     package = wheel.name.split("-")[0]
     texts = {
         path.name: path.read_bytes() for path in KEPT.glob("*/*") if package.startswith(path.parent.name)

@@ -14,12 +14,15 @@ from packaging.metadata import Metadata
 from packaging.tags import compatible_tags, cpython_tags, mac_platforms
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
+from free2cad_addon import OLDEST_MACOS
+
+from .libraries import crashing_on_old_cpp_runtime, unlicensed
 from .targets import NUMPY, PLATFORMS, Target, all_targets
 
 LIMIT = 200_000_000  # bytes: the most that Blender's extensions platform takes
 FROM_BLENDER = {"numpy", "bpy", "bpy_extras", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 # ONNX Runtime declares these for its converters. Following the imports shows that nothing here loads them.
-NEVER_LOADED = {"flatbuffers", "packaging", "protobuf"}
+NEVER_LOADED = {"coloredlogs", "flatbuffers", "packaging", "protobuf", "sympy"}
 SYSTEMS = {
     "linux-x64": ("linux", "Linux", "x86_64"),
     "windows-x64": ("win32", "Windows", "AMD64"),
@@ -35,16 +38,29 @@ def faults(path: Path) -> list[str]:
             Path(name).name: ZipFile(io.BytesIO(archive.read(name.removeprefix("./")))) for name in listed
         }
         found = [*_unfit(wheels, target), *_unmet(wheels, target), *_unresolved(archive, wheels)]
-        licensed = {name.split("/")[1] for name in archive.namelist() if name.startswith("licences/")}
-    found += [f"{name} has no licence" for name in wheels if name.split("-")[0] not in licensed]
+        found += _unlicensed(archive, wheels)
+    if target.old_cpp_runtime:
+        crashing = (name for wheel in wheels.values() for name in crashing_on_old_cpp_runtime(wheel))
+        found += [f"{name} crashes on this Blender's C++ runtime" for name in crashing]
     if path.stat().st_size >= LIMIT and not target.cuda:
         found.append(f"it is not under {LIMIT / 1e6:.0f} MB")
     return found
 
 
+def _unlicensed(archive: ZipFile, wheels: dict[str, ZipFile]) -> Iterator[str]:
+    for name, wheel in wheels.items():
+        folder = f"licences/{name.split('-')[0]}/"
+        texts = b"\n".join(archive.read(each) for each in archive.namelist() if each.startswith(folder))
+        if not texts:
+            yield f"{name} has no licence"
+        elif libraries := unlicensed(wheel, texts.decode(errors="replace")):
+            yield f"{name} has no licence for {', '.join(libraries)}"
+
+
 def _unfit(wheels: dict[str, ZipFile], target: Target) -> Iterator[str]:
     python = tuple(map(int, target.python.split(".")))
-    systems = [*mac_platforms((14, 0), "arm64")] if "macos" in target.platform else PLATFORMS[target.platform]
+    on_mac = "macos" in target.platform
+    systems = [*mac_platforms((OLDEST_MACOS, 0), "arm64")] if on_mac else PLATFORMS[target.platform]
     tags = {*cpython_tags(python, platforms=systems), *compatible_tags(python, platforms=systems)}
     for name in wheels:
         if not tags & parse_wheel_filename(name)[3]:

@@ -7,13 +7,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from free2cad_addon import OLDEST_MACOS
+
 ROOT = Path(__file__).resolve().parent.parent
 
 # Blender's name for each platform, and the wheel tags that run on the oldest system that the zip supports.
 PLATFORMS = {
     "linux-x64": [*(f"manylinux_2_{minor}_x86_64" for minor in range(28, 16, -1)), "manylinux2014_x86_64"],
     "windows-x64": ["win_amd64"],
-    "macos-arm64": ["macosx_14_0_arm64"],
+    "macos-arm64": [f"macosx_{OLDEST_MACOS}_0_arm64"],
 }
 # Each Python, and the oldest NumPy that a Blender ships with it: 4.5 and 5.0, 5.1 and later, and Debian's.
 NUMPY = {"3.11": "1.26.4", "3.13": "2.2.0", "3.14": "2.4.6"}
@@ -28,6 +30,11 @@ class Target:
     @property
     def name(self) -> str:
         return f"{self.platform}-py{self.python.replace('.', '')}{'-cuda' * self.cuda}"
+
+    @property
+    def old_cpp_runtime(self) -> bool:
+        """On Windows, Blender 4.5 and 5.0 bring Visual C++ 14.29, and every library they load gets that."""
+        return (self.platform, self.python) == ("windows-x64", "3.11")
 
     @property
     def exists(self) -> bool:

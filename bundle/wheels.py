@@ -21,7 +21,8 @@ CACHE = ROOT / "wheels"
 
 
 def pin_files(target: Target) -> list[Path]:
-    return [PINS / "common.txt", PINS / ("cuda.txt" if target.cuda else "standard.txt")]
+    edition = ("cuda" if target.cuda else "standard") + "-old-cpp-runtime" * target.old_cpp_runtime
+    return [PINS / "common.txt", PINS / f"{edition}.txt"]
 
 
 def fetch(target: Target) -> list[Path]:
@@ -55,7 +56,8 @@ def _download(target: Target, folder: Path, what: list[str]) -> None:
 def renew_hashes() -> None:
     for path in sorted(PINS.glob("*.txt")):
         text, hashes = path.read_text(), defaultdict(set)
-        for target in all_targets(cuda=path.stem == "cuda"):
+        targets = all_targets(cuda=path.stem.startswith("cuda"))
+        for target in (target for target in targets if path in pin_files(target)):
             with tempfile.TemporaryDirectory() as folder:
                 _download(target, Path(folder), _versions(text))
                 for wheel in Path(folder).iterdir():

@@ -6,12 +6,15 @@ The public names load on first use, so that enabling the add-on is instant and t
 from __future__ import annotations
 
 import os
+import platform
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this when it is imported
+
+OLDEST_MACOS = 14  # what the ONNX Runtime and SciPy wheels are built for
 
 _HOMES = {
     "Free2CADError": ".errors",
@@ -41,6 +44,9 @@ def __getattr__(name: str) -> Any:
 
 
 def register() -> None:
+    # Blender refuses a zip for another processor, but does not look at the system's version.
+    if (macos := platform.mac_ver()[0]) and int(macos.split(".")[0]) < OLDEST_MACOS:
+        raise RuntimeError(f"Free2CAD needs macOS {OLDEST_MACOS} or later, and this is macOS {macos}.")
     import_module(".blender", __name__).register()
 
 

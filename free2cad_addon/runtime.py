@@ -15,7 +15,7 @@ from .errors import Free2CADError
 
 Device = Literal["auto", "gpu", "cpu"]
 WEIGHTS = Path(__file__).parent / "weights"
-CPU, CUDA, WEBGPU = "CPUExecutionProvider", "CUDAExecutionProvider", "WebGpuExecutionProvider"
+CPU, CUDA, DIRECTML, WEBGPU = (f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "Dml", "WebGpu"))
 WORTH_A_TRIAL = 0.5  # seconds of CPU work before Auto starts a GPU, which itself takes about that long
 
 
@@ -80,8 +80,12 @@ def gpu_session(path: Path, options: Any = None) -> Any:
     runtime, options = _runtime(), options or session_options()
     try:
         if CUDA in runtime.get_available_providers():
-            runtime.preload_dlls()
+            if hasattr(runtime, "preload_dlls"):  # before 1.21, CUDA is found on the PATH alone
+                runtime.preload_dlls()
             session = runtime.InferenceSession(path, options, providers=[CUDA], enable_fallback=False)
+        elif DIRECTML in runtime.get_available_providers():
+            options.enable_mem_pattern = False  # DirectML requires it
+            session = runtime.InferenceSession(path, options, providers=[DIRECTML], enable_fallback=False)
         elif devices := _webgpu_devices():
             options.add_provider_for_devices(devices[:1], {})
             session = runtime.InferenceSession(path, options, enable_fallback=False)
@@ -91,6 +95,7 @@ def gpu_session(path: Path, options: Any = None) -> Any:
         raise Free2CADError(f"No GPU could be started ({_first_line(error)}). Choose Auto or CPU.") from error
     if session is None or session.get_providers()[0] == CPU:  # CUDA is listed even where it cannot run
         raise Free2CADError("No GPU was found that can run the networks. Choose Auto or CPU.")
+    session.disable_fallback()  # old runtimes ignore the argument, and would move to the CPU without a word
     return session
 
 
@@ -103,18 +108,24 @@ def session_options() -> Any:
 
 def _runtime() -> Any:
     try:
-        return import_module("onnxruntime")
+        runtime = import_module("onnxruntime")
     except (ImportError, OSError) as error:
         raise RuntimeMissingError(f"ONNX Runtime could not be loaded ({_first_line(error)}).") from error
+    runtime.disable_telemetry_events()  # Windows takes no notice of ORT_DISABLE_TELEMETRY
+    return runtime
 
 
-@cache
 def _webgpu_devices() -> list[Any]:
     if find_spec("onnxruntime_ep_webgpu") is None:
         return []
-    library = import_module("onnxruntime_ep_webgpu").get_library_path()
-    _runtime().register_execution_provider_library("free2cad_webgpu", library)
-    return [device for device in _runtime().get_ep_devices() if device.ep_name == WEBGPU]
+    runtime, library = _runtime(), import_module("onnxruntime_ep_webgpu").get_library_path()
+    try:
+        runtime.register_execution_provider_library("free2cad_webgpu", library)
+    except Exception as error:
+        # The runtime outlives this module when Blender reloads the add-on, and cannot be asked what it holds.
+        if "already registered" not in str(error):
+            raise
+    return [device for device in runtime.get_ep_devices() if device.ep_name == WEBGPU]
 
 
 def _best_time(session: Any, inputs: dict[str, np.ndarray]) -> float:

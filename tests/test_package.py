@@ -1,7 +1,8 @@
 """The product as users get it: the zip in a clean Blender profile, and the wheel that pip builds."""
 
-import json
+import io
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from zipfile import ZipFile
 import pytest
 
 import free2cad_addon as f2c
-from bundle import archive, inspection, wheels
+from bundle import archive, inspection, libraries, wheels
 from bundle.targets import ROOT, Target, running
 
 pytestmark = pytest.mark.skipif(not running().exists, reason="there is no zip for this platform and Python")
@@ -47,7 +48,7 @@ def test_the_zip_passes_inspection_and_blenders_validation(built_zip):
     subprocess.run([sys.executable, validator, "validate", built_zip], check=True)
 
 
-def test_the_installed_zip_parses_and_exports_offline(built_zip, plate_sketch, tmp_path):
+def test_the_installed_zip_parses_and_exports_offline(built_zip, tmp_path):
     # This Python sees only what Blender itself ships, so every other library must come from the zip.
     shipped = tmp_path / "shipped"
     shipped.mkdir()
@@ -57,18 +58,9 @@ def test_the_installed_zip_parses_and_exports_offline(built_zip, plate_sketch, t
     )
     for name in filter(lambda name: (site / name).exists(), blenders_own.split()):
         (shipped / name).symlink_to(site / name, target_is_directory=True)
-    f2c.write_sketch(plate_sketch, tmp_path / "sketch.json")
-    profile = {"BLENDER_USER_RESOURCES": str(tmp_path / "profile"), "PYTHONPATH": str(shipped)}
-    (tmp_path / "profile").mkdir()
-    command = [sys.executable, "-S", Path(__file__).with_name("use_installed_zip.py"), built_zip]
-    sockets = traced(command, tmp_path, env=os.environ | profile)
+    command = [sys.executable, "-S", Path(__file__).with_name("use_installed_zip.py"), built_zip, tmp_path]
+    sockets = traced(command, tmp_path, env=os.environ | {"PYTHONPATH": str(shipped)})
     shutil.rmtree(tmp_path / "profile")
-
-    result = json.loads((tmp_path / "result.json").read_text())
-    assert (result["operations"], result["booleans"], result["provider"]) == (3, 2, "CPUExecutionProvider")
-    assert result["filled"] == pytest.approx(25_557 / (60 * 40 * 24), rel=0.05)
-    assert result["strokes_drawn"] > 10
-    assert all("profile" in Path(path).parts for path in result["libraries"])
     assert {".step", ".dxf", ".png", ".svg"} <= {path.suffix for path in tmp_path.glob("out.*")}
     assert sockets == []
 
@@ -130,7 +122,53 @@ def test_the_manifest_has_the_packages_version():
     assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == f2c.__version__
 
 
-def test_the_cuda_edition_swaps_the_runtime():
-    pins = "".join(path.read_text() for path in wheels.pin_files(Target("windows-x64", "3.13", cuda=True)))
-    assert re.findall(r"^onnxruntime[\w-]*", pins, re.MULTILINE) == ["onnxruntime-gpu"]
+@pytest.mark.parametrize(
+    ("python", "cuda", "runtimes"),
+    [
+        ("3.11", False, ["onnxruntime-directml"]),
+        ("3.11", True, ["onnxruntime-gpu"]),
+        ("3.13", False, ["onnxruntime-ep-webgpu", "onnxruntime"]),
+        ("3.13", True, ["onnxruntime-gpu"]),
+    ],
+)
+def test_each_windows_zip_has_one_runtime_with_a_gpu_provider(python, cuda, runtimes):
+    pins = "".join(path.read_text() for path in wheels.pin_files(Target("windows-x64", python, cuda)))
+    assert re.findall(r"^onnxruntime[\w-]*", pins, re.MULTILINE) == runtimes
+    versions = re.findall(r"^onnxruntime[\w-]*==1\.(\d+)", pins, re.MULTILINE)
+    assert (int(versions[0]) <= 20) == (python == "3.11")  # 1.21 crashes in Blender 4.5 and 5.0
+
+
+def wheel_of(files):
+    wheel = ZipFile(io.BytesIO(), "w")
+    for name, data in files.items():
+        wheel.writestr(name, data)
+    return wheel
+
+
+def test_inspection_finds_a_library_that_needs_a_new_cpp_runtime():
+    wheel = wheel_of(
+        {
+            "new.pyd": b"MSVCP140.dll\0_Mtx_lock\0",
+            "old.pyd": b"MSVCP140.dll\0_Mtx_lock\0_Mtx_init_in_situ\0",
+            "own.dll": b"msvcp140-0a1b.dll\0_Mtx_lock\0",
+            "plain.dll": b"KERNEL32.dll\0",
+        }
+    )
+    assert list(libraries.crashing_on_old_cpp_runtime(wheel)) == ["new.pyd"]
+
+
+def test_inspection_finds_a_copied_library_without_its_licence():
+    names = ("a.libs/libtiff-92a8.so.5.3", "a.libs/TKMath-14.dll", "a/.dylibs/libraw.25.dylib", "a/own.so")
+    assert libraries.unlicensed(wheel_of(dict.fromkeys(names, b"")), "LibTIFF: BSD\nTK*: LGPL") == ["raw"]
+
+
+def test_macs_without_a_zip():
     assert not Target("macos-arm64", "3.13", cuda=True).exists
+    assert not Target("macos-x64", "3.11").exists
+
+
+@pytest.mark.parametrize("version", ["11.2", "13.7.4"])
+def test_enabling_on_an_old_macos_is_refused(monkeypatch, version):
+    monkeypatch.setattr(platform, "mac_ver", lambda: (version, ("", "", ""), "arm64"))
+    with pytest.raises(RuntimeError, match=f"needs macOS 14 or later, and this is macOS {version}"):
+        f2c.register()

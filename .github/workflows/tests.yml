@@ -35,6 +35,29 @@ jobs:
       - run: python -m pytest -q
       - run: python -m pytest -q tests/blender
 
+  # The runner's own C++ runtime is newer than Blender's, so the job above cannot see what crashes on that.
+  windows:
+    name: Windows zips on the C++ runtime of Blender ${{ matrix.blender }}
+    runs-on: windows-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        blender: ["4.5", "5.2"]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: python -m bundle.windows --blender ${{ matrix.blender }}
+      - run: python -m bundle.windows --blender ${{ matrix.blender }} --cuda
+
   zips:
     runs-on: ubuntu-latest
     steps:

@@ -1,6 +1,8 @@
 """Where the networks run, and what happens when they cannot."""
 
+import runpy
 import sys
+from unittest import mock
 
 import pytest
 
@@ -27,6 +29,7 @@ def fresh_networks():
 def test_asking_for_a_gpu_that_is_not_there(monkeypatch):
     monkeypatch.setattr(runtime, "_webgpu_devices", list)
     monkeypatch.setattr(runtime, "CUDA", "absent")
+    monkeypatch.setattr(runtime, "DIRECTML", "absent")
     with pytest.raises(f2c.Free2CADError, match="GPU"):
         f2c.parse(sketch_of("block"), device="gpu")
 
@@ -58,3 +61,25 @@ def test_without_onnx_runtime_the_search_is_unguided(monkeypatch):
     assert len(model.operations) == 3
     assert model.provider == ""
     assert "ONNX Runtime could not be loaded" in model.warnings[0]
+
+
+def test_the_gpu_is_still_found_once_blender_has_reloaded_the_add_on(monkeypatch):
+    pytest.importorskip("onnxruntime_ep_webgpu")
+    gpu = mock.Mock(ep_name=runtime.WEBGPU)
+    monkeypatch.setattr(runtime._runtime(), "get_ep_devices", lambda: [gpu])
+    reloaded = runpy.run_path(runtime.__file__, run_name=runtime.__name__)
+    assert runtime._webgpu_devices() == reloaded["_webgpu_devices"]() == [gpu]
+
+
+@pytest.mark.parametrize("provider", [runtime.DIRECTML, runtime.CUDA])
+def test_the_old_runtimes_in_the_windows_zips_get_their_gpu_and_no_telemetry(monkeypatch, provider):
+    old = mock.Mock(
+        ["InferenceSession", "SessionOptions", "disable_telemetry_events", "get_available_providers"]
+    )
+    old.get_available_providers.return_value = [provider, runtime.CPU]
+    old.InferenceSession.return_value.get_providers.return_value = [provider, runtime.CPU]
+    monkeypatch.setitem(sys.modules, "onnxruntime", old)
+    assert runtime.Network("strokes", "gpu").provider == provider
+    assert old.InferenceSession.call_args.kwargs["providers"] == [provider]
+    assert old.mock_calls[0] == mock.call.disable_telemetry_events()
+    old.InferenceSession.return_value.disable_fallback.assert_called_once()
