@@ -83,3 +83,10 @@ def test_the_old_runtimes_in_the_windows_zips_get_their_gpu_and_no_telemetry(mon
     assert old.InferenceSession.call_args.kwargs["providers"] == [provider]
     assert old.mock_calls[0] == mock.call.disable_telemetry_events()
     old.InferenceSession.return_value.disable_fallback.assert_called_once()
+
+
+@pytest.mark.parametrize("path", sorted(runtime.WEIGHTS.glob("*.onnx")), ids=lambda path: path.stem)
+def test_every_network_is_in_a_format_that_the_oldest_bundled_runtime_reads(path):
+    network = pytest.importorskip("onnx").load(path)
+    assert network.ir_version <= 9  # ONNX Runtime 1.16, for Blender 4.5 and 5.0 on Windows
+    assert max(opset.version for opset in network.opset_import) <= 19
