@@ -34,7 +34,9 @@ def plate():
         (
             Extrusion("add", Plane(), Profile(Rectangle((0.0, 0.0), 0.06, 0.04)), 0.01, name="Plate"),
             Extrusion("add", top, Profile(Rectangle((-0.015, 0.005), 0.016, 0.012)), 0.014, name="Boss"),
-            Extrusion("subtract", top, Profile(Circle((0.014, -0.002), 0.006)), 0.01, "through_all", "Hole"),
+            Extrusion(
+                "subtract", top, Profile(Circle((0.014, -0.002), 0.006)), 0.01, "through_all", name="Hole"
+            ),
         )
     )
 

@@ -1,256 +1,260 @@
-"""Design intent: what else must move when one operation is edited.
+"""Guess what was meant from where things are: the face under a profile, and what holds it there.
 
-Operations hold no references to one another. The relations are read off the geometry as it was before
-the edit (a plane on a face, a flush side, a shared axis, a cut that goes through) and made true again.
+This runs once, when an operation is made or migrated. Edits use only the references that it stores.
 """
 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from manifold3d import CrossSection, Manifold
 
-from ..sketch.polyline import cross2, diagonal, dot, left_of, norms, unit
-from .faces import FLUSH, PARALLEL, SIDES, Seen, edges_of, faces_of, own_faces, size_of
-from .profile import Circle, Loop, Outline, Rectangle, RegularPolygon, flatten, rotation
-from .program import Mesh, Operation, Plane, Program
-from .solid import apply, bounds, build
-from .transforms import placed, transformed, with_loops
-
-
-def edit(program: Program, index: int, operation: Operation) -> Program:
-    """The program with one operation replaced, and the later ones following it."""
-    old, tolerance = program.operations, FLUSH * size_of(program)
-    new = [*old[:index], _anchored(old[index], operation, old[:index], tolerance)]
-    extents = _Extents(program.base)
-    new = [extents.settle(each) for each in new]
-    for later in old[index + 1 :]:
-        new.append(extents.settle(_follow(later, old[: len(new)], tuple(new), tolerance)))
-    return replace(program, operations=tuple(new))
+from ..sketch.polyline import diagonal, norms, on_circle, unit
+from .compounds import OwnMesh
+from .earlier import Earlier
+from .geometry import FLUSH, PARALLEL, Plane, box_of, vector
+from .holds import ACROSS, UP, face_place, frame_of, hold_for, is_round, own_place, share_of, support_for
+from .parameters import POSITIONS
+from .profile import Loop, Outline, Profile, angle_of, centre_of, chords, flatten, outward_normals
+from .references import OUTLINE, Face, Hold, Side, Support
+from .surfaces import Flat, Round, Surface
+from .tools import Tool
 
 
-def carry(operation: Operation, old: Program, new: Program) -> Operation:
-    """An operation that was made for `old`, moved to suit `new`, an edit of it."""
-    return _follow(operation, old.operations, new.operations, FLUSH * size_of(old))
+@lru_cache(maxsize=1024)
+def _real_faces(tool: Tool) -> dict[Face, Surface]:
+    """Without the mouth of a cut, which is no face."""
+    return {face: each for face, each in tool.surfaces.items() if tool.mode == "add" or face.name != "start"}
 
 
-def settle(program: Program) -> Program:
-    """The program with the depths of its "through all" and "to next" operations found afresh."""
-    extents = _Extents(program.base)
-    return replace(program, operations=tuple(extents.settle(each) for each in program.operations))
+class Surroundings:
+    """The earlier faces near some points, in a plane's coordinates."""
+
+    def __init__(self, plane: Plane, points: np.ndarray, earlier: Earlier) -> None:
+        self.plane, self.earlier = plane, earlier
+        self.tolerance = FLUSH * max(earlier.size(), diagonal(points))
+        self.by_face: dict[Face, Surface] = {}
+        for tool in earlier.near(*map(vector, box_of(points))):
+            self.by_face |= _real_faces(tool)
+            if isinstance(own := tool.shape, OwnMesh):
+                level = np.flatnonzero(abs(own.planes[1] @ plane.normal) > 1 - PARALLEL**2).tolist()
+                self.by_face |= {own.faces[number]: own.flat(number) for number in level}
+        self.faces, self.surfaces = list(self.by_face), list(self.by_face.values())
+        starts = np.cumsum([0, *(len(each.points) for each in self.surfaces)])[:-1]
+        local = plane.to_local(np.concatenate([np.empty((0, 3)), *(each.points for each in self.surfaces)]))
+        self.low, self.high = np.minimum.reduceat(local, starts), np.maximum.reduceat(local, starts)
+        self.box = box_of(plane.to_local(points))
+        self.overlap = np.minimum(self.high, self.box[1]) - np.maximum(self.low, self.box[0])
+        self.touching = (self.overlap >= -self.tolerance).all(axis=1)
+        self.normals = (
+            np.reshape([each.plane.normal for each in self.surfaces], (-1, 3)) @ plane.axes.T
+        )  # or axes
+        self.is_flat = np.array([isinstance(each, Flat) for each in self.surfaces], bool)
+        self.is_level = norms(self.normals[:, :2]) < PARALLEL
+
+    def level_at(self, height: float) -> Face | None:
+        """The flat face at that height: one that looks the plane's way if there is one, then the most covered."""
+        found = self.touching & self.is_flat & self.is_level & (abs(self.low[:, 2] - height) < self.tolerance)
+        return self._best(found, np.zeros(len(found)))
+
+    def _best(self, among: np.ndarray, distances: np.ndarray) -> Face | None:
+        areas = self.overlap[:, :2].clip(0).prod(axis=1) / (np.ptp(self.box[:, :2], axis=0).prod() or 1.0)
+        ranks = zip(
+            self.normals[:, 2] > 0,
+            -(distances / self.tolerance).round(),
+            areas.round(4),
+            range(len(among)),
+            strict=True,
+        )
+        best = max((rank for rank, able in zip(ranks, among, strict=True) if able), default=None)
+        return None if best is None else self.faces[best[-1]]
+
+    def support(self, centre: np.ndarray) -> tuple[Support, float] | None:
+        """The face that the plane lies on, or else the nearest that it is parallel to; and its height."""
+        point, heights = self.plane.to_world(centre), self.low[:, 2].copy()
+        face = self.level_at(0.0)
+        if face is None:
+            under = (self.overlap[:, :2] > self.tolerance).all(axis=1)
+            able = under & self.is_flat & self.is_level & (self.normals[:, 2] > 0)
+            for index in np.flatnonzero(under & self.touching & ~self.is_flat & ~self.is_level).tolist():
+                surface = self.surfaces[index]
+                frame = frame_of(surface, support_for(self.faces[index], surface, self.plane, point))
+                heights[index] = self.plane.to_local(np.array(frame.origin))[2]
+                able[index] = norms(frame.normal - self.plane.normal) < PARALLEL
+            if not able.any():
+                return None
+            face = self.faces[np.where(able, abs(heights), np.inf).argmin()]
+        height = float(heights[self.faces.index(face)])
+        return support_for(face, self.by_face[face], self.plane, point), height * (
+            abs(height) > self.tolerance
+        )
+
+    def axis_through(self, centre: np.ndarray) -> Face | None:
+        """The latest round face whose axis runs through a point of the plane, along its normal."""
+        for index in np.flatnonzero(~self.is_flat & self.is_level)[::-1].tolist():
+            if (
+                norms(self.plane.to_local(np.array(self.surfaces[index].plane.origin))[:2] - centre)
+                < self.tolerance
+            ):
+                return self.faces[index]
+        return None
+
+    def flush_holds(self, loop: Loop) -> list[Hold]:
+        """One for each straight side that lies on a face beside it."""
+        if is_round(loop):
+            return []
+        corners, found = loop.corners(), {}
+        normals, straight = (
+            outward_normals(corners),
+            np.equal(loop.bulges, 0) & (norms(chords(corners)) > self.tolerance),
+        )
+        for index in np.flatnonzero(
+            self.touching & self.is_flat & (abs(self.normals[:, 2]) < PARALLEL)
+        ).tolist():
+            normal, point = (
+                unit(self.normals[index, :2]),
+                self.plane.to_local(self.surfaces[index].points[0])[:2],
+            )
+            on_it = (
+                straight
+                & (abs((corners - point) @ normal) < self.tolerance)
+                & (abs(normals @ normal) > 1 - PARALLEL**2)
+            )
+            for corner in np.flatnonzero(on_it).tolist():
+                angle = _tidy_angle(math.atan2(normal[1], normal[0]))
+                own = self._own(loop, corner, on_circle(np.array(angle)))
+                place = round(own_place(loop, own, on_circle(np.array(angle))) / self.tolerance / 10)
+                found.setdefault((round(angle / PARALLEL), place), Hold(angle, own, self.faces[index]))
+        return list(found.values())
+
+    def _own(self, loop: Loop, corner: int, direction: np.ndarray) -> str:
+        place = loop.corners()[corner] @ direction
+        ends = (
+            end for end in ("low", "high") if abs(own_place(loop, end, direction) - place) < self.tolerance
+        )
+        return next(ends, f"corner {corner}")
 
 
-def _follow(
-    operation: Operation, old: tuple[Operation, ...], new: tuple[Operation, ...], tolerance: float
-) -> Operation:
-    if old == new:
-        return operation
-    faces = faces_of(old)
-    seen = Seen(operation, faces, tolerance)
-
-    def now(face: int) -> tuple[np.ndarray, np.ndarray]:
-        """The middle and the normal of a face after the edit. A loop with other edges keeps its old sides."""
-        owner, number = faces.owners[face], faces.numbers[face]
-        before, after = own_faces(old[owner]), own_faces(new[owner])
-        same = after if number < SIDES or len(after.numbers) == len(before.numbers) else before
-        return same.corners[number].mean(axis=0), same.normals[number]
-
-    moved, under = operation, seen.level(0.0)
-    host = None if under is None else int(faces.owners[under])
-    if under is not None and host is not None and old[host] != new[host]:
-        was = faces.corners[under].mean(axis=0), faces.normals[under]
-        moved = transformed(operation, _onto(_motion(old[host], new[host], tolerance), was, now(under)))
-    moved = _concentric(operation, moved, old, new, tolerance)
-    lines = []
-    for edge, face, gap in seen.ties(host):
-        middle, normal = now(face)
-        local = moved.plane.axes @ normal
-        if abs(local[2]) < PARALLEL:
-            lines.append((edge, local[:2], local[:2] @ moved.plane.to_local(middle)[:2] + gap))
-    moved = stretched(_shifted(moved, lines, tolerance), lines, tolerance)
-
-    if operation.extent == "blind":
-        sign, depth = (1 if operation.mode == "add" else -1), operation.depth
-        if (end := seen.level(sign * depth)) is not None:
-            depth = sign * moved.plane.to_local(now(end)[0])[2]
-        elif operation.mode == "subtract" and 0 < (reach := _reach(operation, _solid_points(old))) < depth:
-            depth += _reach(moved, _solid_points(new)) - reach
-        if depth > tolerance and abs(depth - operation.depth) > 1e-6 * tolerance:
-            moved = replace(moved, depth=float(depth))
-    before, after = own_faces(operation).points, own_faces(moved).points
-    still = before.shape == after.shape and abs(after - before).max() < 1e-6 * tolerance
-    return operation if still else moved
+def _tidy_angle(angle: float) -> float:
+    """From 0 up to a half turn, and exactly on an axis if it is nearly so."""
+    quarters = round(angle / UP)
+    return (ACROSS, UP)[quarters % 2] if abs(angle - quarters * UP) < PARALLEL else angle % math.pi
 
 
-def _frame(plane: Plane) -> np.ndarray:
-    return np.vstack([np.column_stack([plane.axes.T, plane.origin]), [0, 0, 0, 1]])
+def holds_of(profile: Profile, around: Surroundings, host: Face | None) -> tuple[Hold, ...]:
+    holds = _outer_holds(profile.outer, around, host)
+    points, turn = around.plane.to_world(flatten(profile.outer)), angle_of(profile.outer)
+    outline = Flat(
+        around.plane.shifted(centre_of(profile.outer) @ around.plane.axes[:2]),
+        points,
+        is_round(profile.outer),
+    )
+    for number, loop in enumerate(profile.holes, 1):
+        for axis in (0, 1):
+            holds += _on_axis(loop, number, axis, turn, around, OUTLINE, outline)
+    return tuple(sorted(holds, key=lambda hold: (hold.loop, hold.angle)))
 
 
-def _motion(old: Operation, new: Operation, tolerance: float) -> np.ndarray:
-    """How an operation carries what stands on it: with its plane, and with its loop unless resized."""
-    before, after, within = old.profile.outer.corners(), new.profile.outer.corners(), np.eye(4)
-    if before.shape == after.shape:
-        a, b = before - before.mean(axis=0), after - after.mean(axis=0)
-        turn = rotation(math.atan2(cross2(a, b).sum(), dot(a, b).sum()))
-        if abs(a @ turn.T - b).max() < 1e-3 * tolerance:
-            within[:2, :2], within[:2, 3] = turn, after.mean(axis=0) - turn @ before.mean(axis=0)
-    return _frame(new.plane) @ within @ np.linalg.inv(_frame(old.plane))
+def _outer_holds(loop: Loop, around: Surroundings, host: Face | None) -> list[Hold]:
+    if not isinstance(loop, Outline) and (face := around.axis_through(centre_of(loop))) is not None:
+        if is_round(loop) or not around.flush_holds(loop):
+            return [Hold(angle, "centre", face, "centre") for angle in (ACROSS, UP)]
+    groups: dict[float, list[Hold]] = defaultdict(list)
+    for hold in around.flush_holds(loop):
+        angle = next(
+            (each for each in groups if abs(each - (hold.angle or 0.0)) < PARALLEL), hold.angle or 0.0
+        )
+        groups[angle].append(replace(hold, angle=angle))
+    if host is None:
+        return [hold for angle in list(groups)[:2] for hold in groups[angle]] or _on_ground(loop, around)
+    angles = sorted(groups, key=lambda angle: (angle not in (ACROSS, UP), -len(groups[angle])))[:2]
+    while len(angles) < 2:
+        angles.append(UP if angles and abs(math.sin(angles[0])) < 0.7 else ACROSS)
+    holds = []
+    for angle in angles:
+        flush = groups[angle]
+        if angle in (ACROSS, UP):
+            own = _on_axis(loop, 0, int(angle == UP), 0.0, around, host, around.by_face[host])
+            firm = [
+                hold
+                for hold in own
+                if hold.size and hold.own != "centre" and hold.distance * share_of(hold) <= 0
+            ]
+            flush = firm + [hold for hold in flush if all(hold.own != each.own for each in firm)] or own
+        holds += flush
+    return holds
 
 
-def _onto(motion: np.ndarray, old: tuple[np.ndarray, ...], new: tuple[np.ndarray, ...]) -> np.ndarray:
-    """`motion`, then the least turn and shift that lay a face (its middle and normal) on its new self."""
-    middle, normal = motion[:3, :3] @ old[0] + motion[:3, 3], motion[:3, :3] @ old[1]
-    target = new[1] * math.copysign(1, new[1] @ normal)
-    spin = np.outer(target, normal) - np.outer(normal, target)
-    extra = np.eye(4)
-    extra[:3, :3] += spin + spin @ spin / (1 + normal @ target)
-    extra[:3, 3] = middle - extra[:3, :3] @ middle + target * (target @ (new[0] - middle))
-    return extra @ motion
+def _on_axis(
+    loop: Loop, number: int, axis: int, turn: float, around: Surroundings, host: Face, surface: Surface
+) -> list[Hold]:
+    """The edges that it is flush with or overhangs; else the middle, the axis of a round face, or the nearer edge."""
+    angle, plane = (ACROSS, UP)[axis], around.plane
+    direction = on_circle(np.array(angle + turn)).round(15)
+    world = direction @ plane.axes[:2]
+
+    def measured(hold: Hold) -> Hold:
+        distance = (
+            own_place(loop, hold.own, direction)
+            + float(world @ plane.origin)
+            - face_place(surface, hold.side, world)
+        )
+        return replace(hold, distance=distance if abs(distance) > around.tolerance else 0.0)
+
+    def about(own: str, side: Side) -> Hold:
+        return measured(Hold(angle, own, host, side, loop=number))
+
+    margins = [measured(hold) for name in POSITIONS[axis][:2] if (hold := hold_for(name, loop, number, host))]
+    has_axis = abs(world @ surface.plane.normal) < PARALLEL if isinstance(surface, Round) else surface.is_disc
+    outside = [hold for hold in margins if hold.distance * share_of(hold) <= 0 and hold.own != "centre"]
+    if outside and not (has_axis and len(outside) < 2) and not number:
+        return outside
+    own = "middle" if isinstance(loop, Outline) else "centre"
+    if has_axis:
+        return [about(own, "centre")]
+    centred = [hold for hold in (about(own, "middle"), about(own, "centre")) if not hold.distance]
+    return centred[:1] or [min(margins, key=lambda hold: hold.distance * share_of(hold))]
 
 
-def _concentric(
-    operation: Operation,
-    moved: Operation,
-    old: tuple[Operation, ...],
-    new: tuple[Operation, ...],
-    tolerance: float,
-) -> Operation:
-    """`moved`, with each round loop back on the axis that it shared, and at the radius that it shared."""
-    loops = list(moved.profile.loops)
-    for number, loop in enumerate(operation.profile.loops):
-        if not isinstance(loop, Circle | RegularPolygon):
+def _on_ground(loop: Loop, around: Surroundings) -> list[Hold]:
+    """An upright profile that stands on the ground stays on it."""
+    up = around.plane.axes[:2, 2]
+    if norms(up) < 1 - PARALLEL or is_round(loop):
+        return []
+    angle = _tidy_angle(math.atan2(up[1], up[0]))
+    own = "low" if on_circle(np.array(angle)) @ up > 0 else "high"
+    lowest = around.plane.to_world(flatten(loop))[:, 2].min()
+    return [Hold(angle, own, None)] if abs(lowest) < around.tolerance else []
+
+
+def anchors_of(points: np.ndarray, around: Surroundings, axis: Face | None) -> tuple[Hold, ...]:
+    """For a body that stands on no face: along each of its plane's axes, the nearest place on a face that it
+    touches. `axis` is a round face whose axis is the plane's v."""
+    plane, holds = around.plane, []
+    touched = np.flatnonzero(around.touching).tolist()
+    for index, angle in enumerate((ACROSS, UP, None)):
+        direction, (low, high) = plane.axes[index], around.box[:, index]
+        if axis is not None and index != 1:
+            holds.append(Hold(angle, "centre", axis, "centre"))
             continue
-        for was, now in zip(reversed(old), reversed(new), strict=True):
-            before, after = own_faces(was).rounds, own_faces(now).rounds
-            if not len(before) or before.shape != after.shape or was is now:
-                continue
-            off = norms(operation.plane.to_local(before[:, :3])[:, :2] - loop.centre)
-            best = (off + 1e-9 * abs(before[:, 3] - loop.radius)).argmin()
-            if off[best] < tolerance and abs(was.plane.normal @ operation.plane.normal) > 1 - PARALLEL:
-                x, y, _ = map(float, moved.plane.to_local(after[best, :3]))
-                radius = after[best, 3] if abs(before[best, 3] - loop.radius) < tolerance else loop.radius
-                loops[number] = replace(loop, centre=(x, y), radius=float(radius))
-                break
-    return with_loops(moved, loops)
-
-
-Line = tuple[int | None, np.ndarray, float]  # an edge, and where it belongs: normal . x = offset
-
-
-def _shifted(operation: Operation, lines: list[Line], tolerance: float) -> Operation:
-    """The profile moved whole, as near to its lines as it can get."""
-    if not lines:
-        return operation
-    middles, first = np.mean(edges_of(operation.profile.outer), axis=0), operation.profile.outer.corners()[0]
-    misses = [offset - normal @ (first if edge is None else middles[edge]) for edge, normal, offset in lines]
-    shift = np.linalg.lstsq(np.array([line[1] for line in lines]), np.array(misses), rcond=1e-3)[0]
-    if norms(shift) < 1e-6 * tolerance:
-        return operation
-    return with_loops(operation, [placed(loop, shift=shift) for loop in operation.profile.loops])
-
-
-def stretched(operation: Operation, lines: list[Line], tolerance: float) -> Operation:
-    """The outer loop with its tied edges on their lines. If that would turn it inside out, it stays."""
-    loop = operation.profile.outer
-    starts, ends = edges_of(loop)
-    normals = left_of(unit(ends - starts))
-    offsets = dot(normals, starts)
-    tied = [(edge, normal, offset) for edge, normal, offset in lines if edge is not None]
-    if all(
-        abs(np.array([starts[e], ends[e]]) @ n - offset).max() < 1e-3 * tolerance for e, n, offset in tied
-    ):
-        return operation
-    for edge, normal, offset in tied:
-        normals[edge], offsets[edge] = normal, offset
-    corners = starts.copy()
-    for index, corner in enumerate(starts):
-        pair = [edge for edge in (index - 1, index) if not loop.bulges[edge]]
-        if pair:
-            corners[index] += np.linalg.lstsq(normals[pair], offsets[pair] - normals[pair] @ corner, 1e-3)[0]
-    sides = np.roll(corners, -1, axis=0) - corners
-    if (dot(sides, unit(ends - starts)) <= tolerance).any():
-        return operation
-    result: Loop = Outline.through(corners, np.array(loop.bulges))
-    if isinstance(loop, Rectangle) and (abs(cross2(sides, unit(ends - starts))) < tolerance).all():
-        (x, y), (width, height) = corners.mean(axis=0).tolist(), norms(sides[:2]).tolist()
-        result = Rectangle((x, y), width, height, loop.angle)
-    return with_loops(operation, [result, *operation.profile.holes])
-
-
-def _anchored(old: Operation, new: Operation, earlier: tuple[Operation, ...], tolerance: float) -> Operation:
-    """A resized profile grows away from the faces that it was flush with, and from the ground."""
-    before, after = old.profile.outer, new.profile.outer
-    if old.plane != new.plane or before == after or len(before.bulges) != len(after.bulges):
-        return new
-    starts, ends = edges_of(before)
-    if np.allclose(norms(ends - starts), norms(np.subtract(*edges_of(after))), rtol=0, atol=1e-3 * tolerance):
-        return new  # moved or turned on purpose
-    if earlier:
-        ties = Seen(old, faces_of(earlier), tolerance).ties(None)
-        edges = [edge for edge, _, _ in ties if edge is not None]
-    else:
-        heights = abs(old.plane.to_world(starts)[:, 2]) + abs(old.plane.to_world(ends)[:, 2])
-        edges = np.flatnonzero((heights < tolerance) & (abs(old.plane.normal[2]) < PARALLEL)).tolist()
-    normals = left_of(unit(ends - starts))
-    lines: list[Line] = [(e, normals[e], normals[e] @ starts[e]) for e in edges if not before.bulges[e]]
-    return _shifted(new, lines, tolerance)
-
-
-def _solid_points(operations: tuple[Operation, ...]) -> list[np.ndarray]:
-    return [own_faces(each).points for each in operations if each.enabled and each.mode == "add"]
-
-
-def _heading(operation: Operation) -> np.ndarray:
-    return operation.plane.normal * (1 if operation.mode == "add" else -1)
-
-
-def _reach(operation: Operation, points: list[np.ndarray]) -> float:
-    """How far the farthest of the points lies from the plane, the way that the operation goes."""
-    if not points:
-        return 0.0
-    return float(((np.concatenate(points) - operation.plane.origin) @ _heading(operation)).max())
-
-
-class _Extents:
-    """Finds each operation's depth in turn. Booleans run only if some operation goes to the next face."""
-
-    def __init__(self, base: Mesh | None) -> None:
-        self.base = base
-        self.earlier: list[Operation] = []
-        self.solid: Manifold | None = None
-        self.applied = 0
-
-    def settle(self, operation: Operation) -> Operation:
-        depth = operation.depth
-        if operation.extent == "through_all":
-            base = [] if self.base is None else [self.base.vertices]
-            depth = _reach(operation, base + _solid_points(tuple(self.earlier)))
-        elif operation.extent == "to_next":
-            depth = self._next_face(operation)
-        if depth > FLUSH * operation.depth and not math.isclose(depth, operation.depth, rel_tol=1e-9):
-            operation = replace(operation, depth=depth)
-        self.earlier.append(operation)
-        return operation
-
-    def _next_face(self, operation: Operation) -> float:
-        """Where a cut comes out of the material, or where a boss runs into it; 0 if it never does."""
-        solid = build(Program(base=self.base)) if self.solid is None else self.solid
-        for index, each in enumerate(self.earlier[self.applied :], self.applied):
-            solid = apply(solid, each, index) if each.enabled else solid
-        self.solid, self.applied = solid, len(self.earlier)
-        if solid.is_empty():
-            return 0.0
-        section = CrossSection.even_odd([flatten(loop, 12) for loop in operation.profile.loops])
-        inset = section.offset(-1e-3 * math.sqrt(section.area())).to_polygons()  # keep off flush faces
-        heading, cuts = _heading(operation), operation.mode == "subtract"
-        box = bounds(solid)
-        size = diagonal(box)
-        far = size + float(norms(box[0] - operation.plane.to_world(operation.profile.outer.corners()[0])))
-        depths = []
-        for start in (point for polygon in inset for point in operation.plane.to_world(polygon)):
-            hits = solid.ray_cast(start + heading * FLUSH * size, start + heading * 2 * far)
-            depths += [(h.position - start) @ heading for h in hits if (heading @ h.normal > 0) == cuts][:1]
-        # The deepest, to clear a curved wall; but not a ray that ran down the inside of another wall.
-        return float(max(d for d in depths if d <= 2 * np.median(depths))) if depths else 0.0
+        sides: tuple[Side, ...] = ("middle", "low", "high")
+        options = [
+            Hold(
+                angle,
+                own,
+                around.faces[face],
+                side,
+                float(place + direction @ plane.origin - face_place(around.surfaces[face], side, direction)),
+            )
+            for own, place in (("centre", 0.0), ("low", low), ("high", high))
+            for face in touched
+            for side in sides
+        ]
+        best = min(options, key=lambda hold: round(abs(hold.distance) / around.tolerance), default=None)
+        holds += (
+            [replace(best, distance=best.distance * (abs(best.distance) > around.tolerance))] if best else []
+        )
+    return tuple(holds)

@@ -1,4 +1,4 @@
-"""Split a program that makes several separate objects into one program for each."""
+"""Split a parsed program that makes several separate objects into one program for each."""
 
 from __future__ import annotations
 

@@ -2,20 +2,41 @@
 
 Every loop runs anticlockwise, holes too. It gives its `corners()`, (n, 2), and its `bulges`, one for the
 edge that leaves each corner. As in DXF, a bulge is the tangent of a quarter of the arc's angle: 0 is a
-line, and 1 half a circle, anticlockwise. Angles are in radians.
+line, and 1 half a circle, anticlockwise. Both leave out the `rounding` of its corners, which `sides_of` and
+`flatten` include. Angles are in radians.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from ..sketch.polyline import on_circle
+from ..sketch.polyline import cross2, dot, left_of, norms, on_circle, unit
 
 Point = tuple[float, float]
 SEGMENTS = 48  # to a full turn, unless the caller asks otherwise
+
+
+@dataclass(frozen=True)
+class Sag:
+    """In place of a number of segments: as few as keep each facet within this distance of its circle."""
+
+    distance: float
+
+
+Segments = int | Sag
+
+
+def segments_for(radius: float, segments: Segments) -> int:
+    """To a full turn. Always a multiple of 16, so that circles of one size share their facets."""
+    if isinstance(segments, int):
+        return segments
+    needed = math.pi * math.sqrt(radius / (2 * segments.distance))
+    return next((count for count in (32, 48, 64, 96) if count >= needed), 128)
 
 
 def rotation(angle: float) -> np.ndarray:
@@ -29,6 +50,7 @@ class Rectangle:
     width: float
     height: float
     angle: float = 0.0
+    rounding: float = 0.0
 
     @property
     def bulges(self) -> tuple[float, ...]:
@@ -37,6 +59,11 @@ class Rectangle:
     def corners(self) -> np.ndarray:
         half = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * [self.width / 2, self.height / 2]
         return half @ rotation(self.angle).T + self.centre
+
+
+@dataclass(frozen=True)
+class Slot(Rectangle):
+    """A rectangle whose shorter sides are half circles. Its width and height are overall."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +85,7 @@ class RegularPolygon:
     radius: float  # to a corner
     sides: int
     angle: float = 0.0  # of the first corner
+    rounding: float = 0.0
 
     @property
     def bulges(self) -> tuple[float, ...]:
@@ -72,6 +100,9 @@ class RegularPolygon:
 class Outline:
     points: tuple[Point, ...]
     bulges: tuple[float, ...]
+    angle: float = 0.0  # how far it has been turned since it was drawn; the points have that turn in them
+    rounding: float = 0.0  # of each corner between two straight sides
+    names: tuple[str, ...] = ()  # of its sides, if it was derived from another loop
 
     @classmethod
     def through(cls, corners: np.ndarray, bulges: np.ndarray | None = None) -> Outline:
@@ -80,6 +111,14 @@ class Outline:
 
     def corners(self) -> np.ndarray:
         return np.array(self.points, float)
+
+    def with_corners(self, corners: np.ndarray) -> Outline:
+        return replace(self, points=tuple((x, y) for x, y in corners.tolist()))
+
+    def backward(self) -> Outline:
+        """The same sides, run the other way."""
+        bulges, names = (each[-2::-1] + each[-1:] for each in (self.bulges, self.names))
+        return replace(self, points=self.points[::-1], bulges=tuple(-b + 0.0 for b in bulges), names=names)
 
 
 Loop = Rectangle | Circle | RegularPolygon | Outline
@@ -94,6 +133,11 @@ class Profile:
     def loops(self) -> tuple[Loop, ...]:
         return (self.outer, *self.holes)
 
+    @classmethod
+    def of(cls, loops: Iterable[Loop]) -> Profile:
+        outer, *holes = loops
+        return cls(outer, tuple(holes))
+
 
 def arc_of(start: np.ndarray, end: np.ndarray, bulge: float) -> tuple[np.ndarray, float, float, float]:
     """A bulging edge's centre, radius, starting angle and signed sweep."""
@@ -103,23 +147,112 @@ def arc_of(start: np.ndarray, end: np.ndarray, bulge: float) -> tuple[np.ndarray
     return centre, math.hypot(x, y), math.atan2(y, x), 4 * math.atan(bulge)
 
 
-def flatten(loop: Loop, segments: int = SEGMENTS) -> np.ndarray:
-    """The loop as a polygon, (n, 2).
+def facet_angles(start: float, sweep: float, count: int) -> np.ndarray:
+    """Where an arc breaks: at whole steps of the turn, so that two arcs of one circle share their facets."""
+    step = math.tau / count
+    low, high = sorted((start / step, (start + sweep) / step))
+    angles = np.arange(math.ceil(low + 0.2), math.floor(high - 0.2) + 1) * step
+    return angles if sweep > 0 else angles[::-1]
 
-    Arcs break at whole steps of the turn, so that two arcs of one circle share their facets.
-    """
+
+def flatten(loop: Loop, segments: Segments = SEGMENTS) -> np.ndarray:
+    """The loop as a polygon, (n, 2)."""
+    loop = sides_of(loop) if rounding_of(loop) else loop
     corners = loop.corners()
-    if not any(loop.bulges):
-        return corners
-    step, pieces = math.tau / segments, []
+    return np.concatenate(side_points(loop, segments)) if any(loop.bulges) else corners
+
+
+def side_points(loop: Loop, segments: Segments) -> list[np.ndarray]:
+    """Each side's points, but for its last."""
+    corners, pieces = loop.corners(), []
     for index, bulge in enumerate(loop.bulges):
         pieces.append(corners[index : index + 1])
         if bulge:
             centre, radius, start, sweep = arc_of(corners[index], corners[(index + 1) % len(corners)], bulge)
-            low, high = sorted((start / step, (start + sweep) / step))
-            angles = np.arange(math.ceil(low + 0.2), math.floor(high - 0.2) + 1) * step
-            pieces.append(centre + radius * on_circle(angles if sweep > 0 else angles[::-1]))
-    return np.concatenate(pieces)
+            angles = facet_angles(start, sweep, segments_for(radius, segments))
+            pieces[-1] = np.concatenate([pieces[-1], centre + radius * on_circle(angles)])
+    return pieces
+
+
+def rounding_of(loop: Loop) -> float:
+    return min(loop.width, loop.height) / 2 if isinstance(loop, Slot) else getattr(loop, "rounding", 0.0)
+
+
+def angle_of(loop: Loop) -> float:
+    return getattr(loop, "angle", 0.0)
+
+
+def centre_of(loop: Loop) -> np.ndarray:
+    return loop.corners().mean(axis=0) if isinstance(loop, Outline) else np.array(loop.centre, float)
+
+
+def chords(corners: np.ndarray) -> np.ndarray:
+    """From each corner to the next."""
+    return np.concatenate([corners[1:], corners[:1]]) - corners
+
+
+def corner_turns(loop: Loop) -> np.ndarray:
+    """How far the loop turns left at each corner between two straight sides; 0 at the others."""
+    after = unit(chords(loop.corners()))
+    before, straight = np.roll(after, 1, axis=0), np.equal(loop.bulges, 0)
+    turns = np.arctan2(cross2(before, after), dot(before, after))
+    return np.where(straight & np.roll(straight, 1) & (abs(turns) > 1e-6), turns, 0.0)
+
+
+def largest_rounding(loop: Loop) -> float:
+    reach = np.tan(abs(corner_turns(loop)) / 2)
+    return float((norms(chords(loop.corners())) / (reach + np.roll(reach, -1) + 1e-12)).min())
+
+
+@lru_cache(maxsize=4096)
+def sides_of(loop: Loop) -> Outline:
+    """The loop as named lines and arcs, anticlockwise: "side k", and "corner k" where that is rounded."""
+    corners, bulges, radius = loop.corners(), list(loop.bulges), rounding_of(loop)
+    names = [f"side {0 if isinstance(loop, Circle) else k}" for k in range(len(bulges))]
+    names = list(getattr(loop, "names", ())) or names
+    if radius:
+        turns, after = corner_turns(loop), unit(chords(corners))
+        reach = radius * np.tan(abs(turns) / 2)[:, None]
+        corners = np.stack([corners - reach * np.roll(after, 1, axis=0), corners + reach * after], 1)
+        corners, bulges = (
+            corners.reshape(-1, 2),
+            np.column_stack([np.tan(turns / 4), bulges]).ravel().tolist(),
+        )
+        names = [name for side in names for name in (side.replace("side", "corner"), side)]
+    lengths = norms(chords(corners))
+    kept = np.flatnonzero(lengths > 1e-9 * lengths.max()).tolist()
+    sides = Outline.through(corners[kept], np.array(bulges)[kept])
+    sides = replace(sides, angle=angle_of(loop), names=tuple(names[index] for index in kept))
+    clockwise = isinstance(loop, Outline) and len(kept) > 1 and signed_area(flatten(sides, 16)) < 0
+    return sides.backward() if clockwise else sides
+
+
+def outward_normals(corners: np.ndarray) -> np.ndarray:
+    """Of each chord of an anticlockwise loop."""
+    return -left_of(unit(chords(corners)))
+
+
+def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray | float = 0.0) -> Loop:
+    """The loop scaled and turned about its plane's origin, then shifted."""
+    matrix = scale * rotation(angle).T
+    changes = {
+        name: vars(loop)[name] * scale
+        for name in ("width", "height", "radius", "rounding")
+        if name in vars(loop)
+    }
+    if not isinstance(loop, Circle):
+        changes["angle"] = loop.angle + angle
+    if isinstance(loop, Outline):
+        return replace(loop.with_corners(loop.corners() @ matrix + shift), **changes)
+    x, y = map(float, loop.centre @ matrix + shift)
+    return replace(loop, centre=(x, y), **changes)
+
+
+def reflected(loop: Loop, axis: int) -> Outline:
+    """With that coordinate negated. Its sides keep their names."""
+    sides = sides_of(loop)
+    sides = sides.with_corners(sides.corners() * ((-1, 1), (1, -1))[axis])
+    return replace(sides, bulges=tuple(-bulge for bulge in sides.bulges)).backward()
 
 
 def signed_area(polygon: np.ndarray) -> float:

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
-from dataclasses import MISSING, asdict, fields
+from dataclasses import MISSING, fields, is_dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
 
-from ..cad.profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon
-from ..cad.program import MAX_OPERATIONS, Extent, Extrusion, Mesh, Mode, Operation, Plane, Program
+from ..cad import formulas
+from ..cad.geometry import Mesh, Plane
+from ..cad.holds import share_of
+from ..cad.kinds import KINDS, Hole, Sweep
+from ..cad.operation import Operation
+from ..cad.parameters import OPTIONS, SIZES, Unit, size_of_name
+from ..cad.profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon, Slot
+from ..cad.program import MAX_OPERATIONS, MAX_VARIABLES, Program, Variable
+from ..cad.references import Edge, Face, Hold, Side, Support
+from ..cad.variables import stored_formula
 from ..errors import Free2CADError
 
 FORMAT = "free2cad-program"
-VERSION = 1
+VERSION = 2  # version 1 is this without ids, references, variables and the kinds other than the extrusion
 MAX_CORNERS = 10_000  # in one loop
 MAX_NUMBER = 1e6
 SKEW = 1e-5  # how far a plane's axes may be from unit and square, enough for a trip through float32
@@ -22,38 +31,73 @@ STRAIGHT = 1e-9  # a smaller bulge would put its arc's centre beyond what floats
 
 SHAPES: dict[str, type[Loop]] = {
     "rectangle": Rectangle,
+    "slot": Slot,
     "circle": Circle,
     "polygon": RegularPolygon,
     "outline": Outline,
 }
-KINDS: dict[str, type[Operation]] = {"extrusion": Extrusion}
-_TAGS = {kind: tag for tag, kind in (*SHAPES.items(), *KINDS.items())}
+_TAGS = {shape: tag for tag, shape in SHAPES.items()}
+_ALWAYS = {
+    "origin",
+    "u",
+    "v",
+    "holes",
+    "depth",
+    "extent",
+    "name",
+    "enabled",
+    "strokes",
+    "value",
+}  # even if the default
 
 
 def program_to_dict(program: Program) -> dict[str, Any]:
-    operations = [operation_to_dict(operation) for operation in program.operations]
-    data = {"format": FORMAT, "version": VERSION, "operations": operations}
+    data: dict[str, Any] = {"format": FORMAT, "version": VERSION}
+    if program.variables:
+        data["variables"] = _plain(program.variables)
+    data["operations"] = [operation_to_dict(operation) for operation in program.operations]
     if program.base is not None:
         data["base"] = {name: array.tolist() for name, array in vars(program.base).items()}
     return data
 
 
 def operation_to_dict(operation: Operation) -> dict[str, Any]:
-    data = {"kind": _TAGS[type(operation)], **asdict(operation)}
-    return data | {"profile": profile_to_dict(operation.profile), "strokes": [*map(int, operation.strokes)]}
+    data = {"kind": operation.KIND, **_plain(operation)}
+    return data | {"typed": dict(operation.typed)} if operation.typed else data
 
 
-def profile_to_dict(profile: Profile) -> dict[str, Any]:
-    outer, *holes = ({"shape": _TAGS[type(loop)], **asdict(loop)} for loop in profile.loops)
-    return {"outer": outer, "holes": holes}
+def _plain(value: Any) -> Any:
+    if isinstance(value, Face):
+        return str(value)
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    if not is_dataclass(value):
+        return value.item() if isinstance(value, np.generic) else value
+    own = ((field, getattr(value, field.name)) for field in fields(value))
+    always = _ALWAYS | ({"angle"} if isinstance(value, Rectangle | RegularPolygon) else set())
+    data = {field.name: _plain(each) for field, each in own if each != field.default or field.name in always}
+    return {"shape": _TAGS[type(value)], **data} if type(value) in _TAGS else data  # type: ignore[index]
 
 
 def program_json(program: Program) -> bytes:
-    """One line to an operation, so that the file reads as the stack does."""
+    """One line to an operation, so that the file reads as the stack does. Its numbers should be resolved.
+
+    A size that was typed as a number is only named, so that it stands in the file once.
+    """
     data = program_to_dict(program)
+    for row in (each for each in data["operations"] if "typed" in each):
+        typed = row.pop("typed")
+        written = {"formulas": {name: text for name, text in typed.items() if isinstance(text, str)}}
+        row |= {
+            key: each
+            for key, each in (written | {"typed": sorted(typed.keys() - written["formulas"])}).items()
+            if each
+        }
     texts = {key: json.dumps(value) for key, value in data.items()}
-    rows = (json.dumps(row, ensure_ascii=False) for row in data["operations"])
-    texts["operations"] = "[\n    " + ",\n    ".join(rows) + "\n  ]"
+    for key in {"variables", "operations"} & data.keys():
+        texts[key] = (
+            "[\n    " + ",\n    ".join(json.dumps(row, ensure_ascii=False) for row in data[key]) + "\n  ]"
+        )
     return ("{\n" + ",\n".join(f'  "{key}": {text}' for key, text in texts.items()) + "\n}\n").encode()
 
 
@@ -64,11 +108,89 @@ def program_from_dict(data: Any) -> Program:
     if version > VERSION:
         raise Free2CADError(f"The program is of version {version}, made by a newer Free2CAD. Please update.")
     operations = _each(operation_from_dict, data.get("operations"), "operations", MAX_OPERATIONS)
-    return Program(operations, None if data.get("base") is None else _mesh(data["base"]))
+    variables = _each(variable_from_dict, data.get("variables", []), "variables", MAX_VARIABLES)
+    for what, names in (
+        ("id", [each.id for each in operations if each.id]),
+        ("variable", [e.name for e in variables]),
+    ):
+        if len(set(names)) < len(names):
+            raise _refusal(f"each {what}", "different from the others")
+    return _with_units(
+        Program(operations, None if data.get("base") is None else _mesh(data["base"]), variables)
+    )
+
+
+def _with_units(program: Program) -> Program:
+    """A bare number in a formula is metres or radians, as it is anywhere in the file."""
+    by_id = replace(program, operations=tuple(replace(each, name=each.id) for each in program.operations))
+
+    def dressed(text: str, unit: Unit, where: str) -> str:
+        try:
+            formulas.parse(text)
+        except Free2CADError as error:
+            raise Free2CADError(f"In the program, at {where}: {error}") from error
+        try:
+            return stored_formula(by_id, text, unit, ("m", "rad"))
+        except Free2CADError:
+            return text  # it names something that is gone, as its entry will say
+
+    operations = (
+        each.with_typed(
+            {
+                n: dressed(v, (size_of_name(n) or SIZES["x"]).unit, n)
+                for n, v in each.typed
+                if isinstance(v, str)
+            }
+        )
+        for each in program.operations
+    )
+    variables = (
+        replace(e, formula=e.formula and dressed(e.formula, e.unit, e.name)) for e in program.variables
+    )
+    return Program(tuple(operations), program.base, tuple(variables))
 
 
 def operation_from_dict(data: Any, where: str = "operation") -> Operation:
-    return _tagged(data, where, "kind", KINDS)
+    if not isinstance(data, dict):
+        raise _refusal(where, "an object")
+    operation = _tagged(
+        {key: data[key] for key in data if key not in ("typed", "formulas")}, where, "kind", KINDS
+    )
+    if isinstance(operation, Hole) and (
+        operation.mode,
+        type(operation.profile.outer),
+        operation.profile.holes,
+    ) != ("subtract", Circle, ()):
+        raise _refusal(f"{where}, a hole,", "one circle that subtracts")
+    if isinstance(operation, Sweep) and len(operation.points) < 2:
+        raise _refusal(f"{where}.points", "two or more")
+    typed, texts = data.get("typed", {}), data.get("formulas", {})
+    if isinstance(typed, list):
+        typed = {name: _stated(operation, name) for name in _each(_size_name, typed, f"{where}.typed")}
+    if not isinstance(typed, dict) or not isinstance(texts, dict):
+        raise _refusal(f"{where}.typed and formulas", "a list of sizes' names, and an object")
+    return operation.with_typed(
+        {
+            _size_name(name, f"a size in {where}"): value
+            if value is None
+            else (_text if isinstance(value, str) else _number)(value, f"{where}.{name}")
+            for name, value in (typed | texts).items()
+        }
+    )
+
+
+def _stated(operation: Operation, name: str) -> float | None:
+    """A size as the operation's own numbers give it."""
+    from_holds = {hold.size: hold.distance / share_of(hold) for hold in getattr(operation, "holds", ())}
+    return (vars(operation) | from_holds | operation.measured()).get(name)
+
+
+def variable_from_dict(data: Any, where: str = "variable") -> Variable:
+    variable = _record(
+        Variable, {"value": 0} | data if isinstance(data, dict) and "formula" in data else data, where
+    )
+    _identifier(variable.name, f"{where}.name")
+    return variable
 
 
 def profile_from_dict(data: Any, where: str = "profile") -> Profile:
@@ -87,9 +209,10 @@ def _record(kind: type, data: Any, where: str) -> Any:
     for key in data.keys() - known:
         raise Free2CADError(f"In the program, {where} has {key[:40]!r}; it takes {', '.join(known)}.")
     for name, field in known.items():
-        if name not in data and field.default is MISSING:
+        if name not in data and field.default is MISSING and field.default_factory is MISSING:
             raise Free2CADError(f"In the program, {where} has no {name!r}.")
-    return kind(**{key: _FIELDS[key](value, f"{where}.{key}") for key, value in data.items()})
+    readers = _FIELDS | _OWN_FIELDS.get(kind, {})
+    return kind(**{key: readers[key](value, f"{where}.{key}") for key, value in data.items()})
 
 
 def _tagged(data: Any, where: str, tag: str, kinds: dict[str, Any]) -> Any:
@@ -101,6 +224,8 @@ def _tagged(data: Any, where: str, tag: str, kinds: dict[str, Any]) -> Any:
 
 def _loop(data: Any, where: str) -> Loop:
     loop = _tagged(data, where, "shape", SHAPES)
+    if getattr(loop, "names", ()):
+        raise _refusal(where, "without names")
     if len(loop.bulges) != len(loop.corners()) or len(loop.bulges) < (2 if any(loop.bulges) else 3):
         raise _refusal(where, "a closed loop, with one bulge to each point")
     return loop
@@ -132,14 +257,10 @@ def _each(read: Callable[[Any, str], Any], values: Any, where: str, most: int = 
     return tuple(read(value, f"{where}[{index}]") for index, value in enumerate(values))
 
 
-def _number(value: Any, where: str, least: float = -MAX_NUMBER) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= MAX_NUMBER:
-        raise _refusal(where, f"a number from {least:,.0f} to {MAX_NUMBER:,.0f}")
+def _number(value: Any, where: str, least: float = -MAX_NUMBER, most: float = MAX_NUMBER) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        raise _refusal(where, f"a number from {round(least, 2):,.7g} to {round(most, 2):,.7g}")
     return float(value)
-
-
-def _length(value: Any, where: str) -> float:
-    return _number(value, where, 0)
 
 
 def _bulge(value: Any, where: str) -> float:
@@ -173,22 +294,113 @@ def _text(value: Any, where: str) -> str:
     return value
 
 
-# A field's name means the same in every record.
-_FIELDS: dict[str, Callable[[Any, str], Any]] = {
-    **dict.fromkeys(("depth", "width", "height", "radius"), _length),
-    **dict.fromkeys(("origin", "u", "v"), lambda value, where: _point(value, where, 3)),
-    "angle": _number,
+def _identifier(value: Any, where: str) -> str:
+    if not formulas.is_name(_text(value, where)):
+        raise _refusal(where, "a letter, then up to 39 letters, digits and _; and no unit, min or max")
+    return str(value)
+
+
+def _size_name(value: Any, where: str) -> str:
+    if size_of_name(_text(value, where)) is None:
+        raise _refusal(where, "the name of a size, such as depth")
+    return str(value)
+
+
+def _face(value: Any, where: str) -> Face:
+    operation, slash, name = _text(value, where).partition("/")
+    if not slash:
+        raise _refusal(where, 'a face, such as "plate/end"')
+    return Face(operation, name)
+
+
+def _edge(data: Any, where: str) -> Edge:
+    edge = _record(Edge, data, where)
+    if len(edge.faces) != 2:
+        raise _refusal(f"{where}.faces", "two faces")
+    return edge
+
+
+def _place(value: Any, where: str) -> str:
+    return (
+        value
+        if re.fullmatch(r"corner \d{1,5}", _text(value, where))
+        else _choice(value, where, get_args(Side))
+    )
+
+
+Reader = Callable[[Any, str], Any]
+
+
+def _listed(read: Reader) -> Reader:
+    return lambda value, where: _each(read, value, where)
+
+
+def _optional(read: Reader) -> Reader:
+    return lambda value, where: None if value is None else read(value, where)
+
+
+def _one_of(*choices: Any) -> Reader:
+    return lambda value, where: _choice(value, where, choices)
+
+
+def _size(name: str) -> Reader:
+    size = SIZES[name]
+    if size.unit == "count":
+        return lambda value, where: _whole(value, where, int(size.least), size.most)
+    most = MAX_NUMBER if size.unit == "length" else size.most + 1e-4
+    return lambda value, where: _number(value, where, max(size.least, -MAX_NUMBER), most)
+
+
+def _option(name: str) -> Reader:
+    option = OPTIONS[name]
+    read = _one_of(*([choice[0] for choice in option.choices] or (True, False)))
+    return _listed(read) if option.several else read
+
+
+def _vector(value: Any, where: str) -> tuple:
+    return _point(value, where, 3)
+
+
+# A field's name means the same in every record, but for those in _OWN_FIELDS.
+_FIELDS: dict[str, Reader] = {
+    **{name: _size(name) for name in SIZES},
+    **{name: _option(name) for name in OPTIONS},
+    **dict.fromkeys(("origin", "u", "v"), _vector),
+    **dict.fromkeys(("enabled", "back", "is_lid", "typed"), _one_of(True, False)),
+    **dict.fromkeys(("name", "formula"), _text),
+    **dict.fromkeys(("value", "around", "along"), _number),
+    **dict.fromkeys(("until", "about"), _optional(_face)),
+    **dict.fromkeys(("faces", "open"), _listed(_face)),
+    **dict.fromkeys(("left_out", "names"), _listed(_text)),
+    "id": _identifier,
+    "members": _listed(_identifier),
+    "unit": _one_of(*get_args(Unit)),
+    "arrangement": _one_of("grid", "circle"),
     "centre": _point,
-    "sides": lambda value, where: _whole(value, where, 3, MAX_CORNERS),
-    "points": lambda value, where: _each(_point, value, where),
-    "bulges": lambda value, where: _each(_bulge, value, where),
+    "points": _listed(_point),
+    "at": _listed(_vector),
+    "bulges": _listed(_bulge),
     "outer": _loop,
-    "holes": lambda value, where: _each(_loop, value, where),
+    "holes": _listed(_loop),
     "profile": profile_from_dict,
     "plane": _plane,
-    "mode": lambda value, where: _choice(value, where, get_args(Mode)),
-    "extent": lambda value, where: _choice(value, where, get_args(Extent)),
-    "enabled": lambda value, where: _choice(value, where, (True, False)),
-    "name": _text,
-    "strokes": lambda value, where: _each(_whole, value, where),
+    "strokes": _listed(_whole),
+    "on": _optional(lambda value, where: _record(Support, value, where)),
+    "face": _face,
+    "turn": _optional(_number),
+    "holds": _listed(lambda value, where: _record(Hold, value, where)),
+    "edges": _listed(_edge),
+    "toward": _optional(_vector),
+}
+_OWN_FIELDS: dict[type, dict[str, Reader]] = {
+    **{shape: {"angle": _number} for shape in SHAPES.values()},
+    Hold: {
+        "angle": _optional(_number),
+        "own": _place,
+        "face": _optional(_face),
+        "side": _one_of(*get_args(Side)),
+        "distance": _number,
+        "size": _size_name,
+        "loop": _whole,
+    },
 }

@@ -55,7 +55,7 @@ def operation_of(prism: Prism, extent: Extent, name: str, strokes: tuple[int, ..
         shape = Shape(shape.corners, tuple(-bulge + 0.0 for bulge in shape.bulges)).reversed()
     profile, depth = Profile(loop_of(shape)), prism.high - prism.low
     return Extrusion(
-        "add" if prism.adds else "subtract", plane, profile, depth, extent, name, strokes=strokes
+        "add" if prism.adds else "subtract", plane, profile, depth, extent, name=name, strokes=strokes
     )
 
 

@@ -1,0 +1,91 @@
+"""Where a fillet or a chamfer meets the two faces of an edge, found on their true surfaces."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..sketch.polyline import dot, norms, unit
+from .geometry import cross
+
+
+class MisfitError(Exception):
+    """A fillet or a chamfer of this size does not fit."""
+
+
+class HasGap(Protocol):
+    def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+
+
+@dataclass(frozen=True)
+class Sections:
+    """Across an edge, one at each of its n points."""
+
+    points: np.ndarray  # (n, 3)
+    headings: np.ndarray  # (n, 3) along the edge
+    contacts: np.ndarray  # (2, n, 3) on the left face and on the right
+    normals: np.ndarray  # (2, n, 3) there
+    centres: np.ndarray | None  # (n, 3) of a fillet's rolling ball
+
+
+def point_with_gaps(
+    surfaces: list[HasGap], near: np.ndarray, gap: float, headings: np.ndarray | None
+) -> np.ndarray:
+    """The points that lie `gap` outside three surfaces; or outside two, straight across the edge from `near`."""
+    points = near
+    for _ in range(12):
+        gaps, normals = gaps_short_of(surfaces, points, near)
+        if abs(gaps - gap).max() < 1e-7 * abs(gap):
+            return points
+        if headings is not None:
+            gaps, normals = np.vstack([gaps, np.full(len(near), gap)]), np.vstack([normals, headings[None]])
+        rows = normals.transpose(1, 0, 2)
+        if abs(np.linalg.det(rows)).min() < 1e-3:
+            raise MisfitError
+        points = points + np.linalg.solve(rows, (gap - gaps).T[..., None])[..., 0]
+    if abs(gaps[: len(surfaces)] - gap).max() > 0.02 * abs(gap):  # between two facets it may never settle
+        raise MisfitError
+    return points
+
+
+def gaps_short_of(
+    surfaces: list[HasGap], points: np.ndarray, near: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gaps and normals, taken a little toward `near`: on a round face's own axis there is no normal."""
+    short = points + 1e-4 * (near - points)
+    gaps, normals = map(np.array, zip(*(surface.gap(short) for surface in surfaces), strict=True))
+    return gaps + dot(normals, points - short), normals
+
+
+def sections_of(
+    points: np.ndarray, surfaces: list[HasGap], convex: bool, size: float, is_round: bool
+) -> Sections:
+    _, normals = gaps_short_of(surfaces, points, points)
+    headings = unit(cross(normals[0], normals[1])) * (1 if convex else -1)
+    if is_round:
+        gap = -size if convex else size
+        centres = point_with_gaps(surfaces, points, gap, headings)
+        normals = gaps_short_of(surfaces, centres, points)[1]
+        return Sections(points, headings, centres - gap * normals, normals, centres)
+    contacts = points + size * cross(normals, headings) * np.array([1, -1])[:, None, None]
+    for side, surface in enumerate(surfaces):
+        for _ in range(8):
+            gaps, normals[side] = surface.gap(contacts[side])
+            if abs(gaps).max() < 1e-7 * size:
+                break
+            contacts[side] = points + size * unit(contacts[side] - gaps[:, None] * normals[side] - points)
+    return Sections(points, headings, contacts, normals, None)
+
+
+def arcs(centres: np.ndarray | None, starts: np.ndarray, ends: np.ndarray, count: int) -> np.ndarray:
+    """(n, count + 1, 3) evenly along each arc, or along each line if there are no centres."""
+    shares = np.linspace(0, 1, count + 1)[:, None]
+    if centres is None:
+        return starts[:, None] + shares * (ends - starts)[:, None]
+    first, last = starts - centres, ends - centres
+    angles = np.arctan2(norms(cross(first, last)), dot(first, last)).clip(1e-6, math.pi - 1e-6)[:, None, None]
+    mixed = np.sin((1 - shares) * angles) * first[:, None] + np.sin(shares * angles) * last[:, None]
+    return centres[:, None] + mixed / np.sin(angles)

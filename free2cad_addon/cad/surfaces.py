@@ -1,0 +1,122 @@
+"""The true surfaces of faces. Normals point out of the material."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..sketch.polyline import dot, left_of, norms, on_circle, unit
+from .geometry import PARALLEL, Plane, area_vectors, cross, moved, vector
+from .profile import Point, arc_of
+
+
+@dataclass(frozen=True, eq=False)
+class Flat:
+    plane: Plane  # its origin is the face's centre, and its u turns with the face's owner
+    points: np.ndarray  # (n, 3) round the face as it was made, before anything cut it
+    is_disc: bool = False
+
+    def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far each point, (n, 3), lies outside the surface, and the normal there."""
+        normal = self.plane.normal
+        return (points - self.plane.origin) @ normal, np.broadcast_to(normal, points.shape)
+
+    def flipped(self) -> Flat:
+        return replace(self, plane=replace(self.plane, v=vector(-self.plane.axes[1])))
+
+    def transformed(self, matrix: np.ndarray) -> Flat:
+        flat = Flat(self.plane.transformed(matrix), moved(self.points, matrix), self.is_disc)
+        return flat.flipped() if np.linalg.det(matrix) < 0 else flat
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """A line or an arc turned about an axis: a cylinder, a cone, a sphere or a torus."""
+
+    plane: Plane  # its normal, through its origin, is the axis
+    start: Point  # radius and height; the material is on the left, going from here to `end`
+    end: Point
+    bulge: float
+    points: np.ndarray
+
+    @property
+    def is_cylinder(self) -> bool:
+        return not self.bulge and math.isclose(self.start[0], self.end[0], rel_tol=PARALLEL)
+
+    def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        local, start, end = self.plane.to_local(points), np.array(self.start), np.array(self.end)
+        spots = np.column_stack([norms(local[:, :2]), local[:, 2]])
+        if self.bulge:
+            centre, radius, _, _ = arc_of(start, end, self.bulge)
+            sign = math.copysign(1, self.bulge)
+            gaps, normals = sign * (norms(spots - centre) - radius), sign * unit(spots - centre)
+        else:
+            normal = -left_of(unit(end - start))
+            gaps, normals = (spots - start) @ normal, np.broadcast_to(normal, spots.shape)
+        return gaps, np.column_stack([unit(local[:, :2]) * normals[:, :1], normals[:, 1]]) @ self.plane.axes
+
+    def section(self, shares: np.ndarray) -> np.ndarray:
+        """Radius and height, (n, 2), at shares of the way from start to end."""
+        start, end = np.array(self.start), np.array(self.end)
+        if not self.bulge:
+            return start + np.outer(shares, end - start)
+        centre, radius, first, sweep = arc_of(start, end, self.bulge)
+        return centre + radius * on_circle(first + shares * sweep)
+
+    def tangent(self, around: float, along: float) -> Plane:
+        """The plane that touches it there. Its u runs round the axis."""
+        ((radius, height),), (x, y) = self.section(np.array([along])), on_circle(np.array(around))
+        point = self.plane.to_world(np.array([radius * x, radius * y, height]))
+        u = np.array([-y, x]) @ self.plane.axes[:2]
+        return Plane(vector(point), vector(u), vector(cross(self.gap(point[None])[1][0], u)))
+
+    def facing(self, normal: np.ndarray, point: np.ndarray) -> tuple[float, float]:
+        """The `around` and `along` of the tangent plane that is nearest to this one."""
+        x, y, _ = self.plane.axes @ normal
+        around, shares = math.atan2(y, x), np.linspace(0.01, 0.99, 99) if self.bulge else np.array([0.5])
+        planes = [(turn, share) for turn in (around, around + math.pi) for share in shares.tolist()]
+
+        def miss(place: tuple[float, float]) -> float:
+            plane = self.tangent(*place)
+            return float(abs(plane.to_local(point)[2]) + norms(cross(plane.normal, normal)) * max(self.start))
+
+        return min(planes, key=miss)
+
+    def flipped(self) -> Round:
+        return replace(self, start=self.end, end=self.start, bulge=-self.bulge)
+
+    def transformed(self, matrix: np.ndarray) -> Round:
+        """Under a matrix that does not scale."""
+        plane = self.plane.transformed(matrix)
+        plane = replace(plane, v=vector(-plane.axes[1])) if np.linalg.det(matrix) < 0 else plane
+        return replace(self, plane=plane, points=moved(self.points, matrix))
+
+
+@dataclass(frozen=True, eq=False)
+class Faceted:
+    """A face with no simple form, known by its triangles."""
+
+    corners: np.ndarray  # (m, 3, 3)
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        return unit(area_vectors(self.corners))
+
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """The index of the triangle nearest to each point."""
+        sides = np.roll(self.corners, -1, axis=1) - self.corners
+        arms = points[:, None, None] - self.corners
+        shares = (dot(arms, sides) / (dot(sides, sides) + 1e-300)).clip(0, 1)
+        inside = (dot(arms, cross(self.normals[:, None], sides)) > 0).all(axis=2)
+        beside = norms(arms - shares[..., None] * sides).min(axis=2)
+        return np.where(inside, abs(dot(arms[:, :, 0], self.normals)), beside).argmin(axis=1)
+
+    def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nearest = self.nearest(points)
+        return dot(points - self.corners[nearest, 0], self.normals[nearest]), self.normals[nearest]
+
+
+Surface = Flat | Round

@@ -1,0 +1,90 @@
+"""Tools, the meshes that operations add and cut, and the solid that a list of them makes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from manifold3d import Manifold, OpType
+
+from .bodies import Body, labelled, meeting
+from .parameters import Mode
+from .profile import Segments
+from .references import Face
+from .shapes import Shape, Step, body_of
+from .surfaces import Surface
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    """Equal steps give the very same tool, so whatever is worked out from tools is cached by their identity."""
+
+    mode: Mode
+    shape: Shape
+    body: Body
+
+    @property
+    def step(self) -> Step:
+        return Step(self.mode, self.shape)
+
+    @cached_property
+    def owners(self) -> set[str]:
+        return {face.operation for face in self.body.faces}
+
+    @cached_property
+    def surfaces(self) -> dict[Face, Surface]:
+        """Facing out of the part."""
+        own = self.shape.surfaces
+        return own if self.mode == "add" else {face: surface.flipped() for face, surface in own.items()}
+
+
+Tools = tuple[Tool, ...]
+
+
+@lru_cache(maxsize=4096)
+def tool_of(step: Step, segments: Segments) -> Tool:
+    return Tool(*step, body_of(step.shape, segments))
+
+
+def boxes_of(tools: Sequence[Tool]) -> np.ndarray:
+    return np.reshape([tool.body.box for tool in tools], (-1, 2, 3))
+
+
+def batches(modes: Sequence[Mode], boxes: np.ndarray) -> list[list[int]]:
+    """Indices in sets of one mode, as few as give the same solid. Each set can be one boolean."""
+    cuts, places = np.array([mode != "add" for mode in modes], int), np.zeros(len(modes), int)
+    for index, cut in enumerate(cuts.tolist()):  # even places add, and odd ones cut
+        earliest = places[:index][meeting(boxes[:index], boxes[index])].max(initial=0)
+        places[index] = earliest + (earliest + cut) % 2
+    return [np.flatnonzero(places == place).tolist() for place in np.unique(places)]
+
+
+@lru_cache(maxsize=1024)
+def solid_of(tools: Tools) -> Manifold:
+    solid = _EMPTY
+    for batch in batches([tool.mode for tool in tools], boxes_of(tools)):
+        solid = _after(solid, tuple(tools[index] for index in batch))
+    return solid
+
+
+_EMPTY = Manifold()
+
+
+@lru_cache(maxsize=256)
+def _after(solid: Manifold, batch: Tools) -> Manifold:
+    operation = OpType.Add if batch[0].mode == "add" else OpType.Subtract
+    return Manifold.batch_boolean([solid, *(tool.body.solid for tool in batch)], operation)
+
+
+@lru_cache(maxsize=16)
+def labelled_solid(tools: Tools) -> Body:
+    return labelled(solid_of(tools), (tool.body for tool in tools))
+
+
+@lru_cache(maxsize=4096)
+def change_of_volume(tool: Tool, near: Tools) -> float:
+    """What a tool does to the solid of the earlier tools near it."""
+    shared = (tool.body.solid ^ solid_of(near)).volume() if near else 0.0
+    return float(tool.body.solid.volume() - shared if tool.mode == "add" else -shared)
