@@ -26,6 +26,7 @@ class Sag:
     """In place of a number of segments: as few as keep each facet within this distance of its circle."""
 
     distance: float
+    most: int = 128
 
 
 Segments = int | Sag
@@ -36,7 +37,8 @@ def segments_for(radius: float, segments: Segments) -> int:
     if isinstance(segments, int):
         return segments
     needed = math.pi * math.sqrt(radius / (2 * segments.distance))
-    return next((count for count in (32, 48, 64, 96) if count >= needed), 128)
+    counts = (32, 48, 64, 96, 128, 192, 256, 384, 512)
+    return min(next((count for count in counts if count >= needed), segments.most), segments.most)
 
 
 def rotation(angle: float) -> np.ndarray:
