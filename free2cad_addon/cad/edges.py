@@ -72,12 +72,19 @@ class Edges:
         return np.flatnonzero(self.body.mesh.triangles.ravel() == vertex) // 3
 
     @cached_property
-    def runs(self) -> list[Run]:
-        mesh, labels, normals = self.body.mesh, self.body.labels, self.normals
+    def twins(self) -> np.ndarray:
+        """For each side of each triangle, the same side as the triangle beyond it has it."""
+        mesh = self.body.mesh
         start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
         twins = np.empty(len(start), np.intp)
         twins[(start * len(mesh.vertices) + end).argsort()] = (end * len(mesh.vertices) + start).argsort()
-        left, right = np.arange(len(start)) // 3, twins // 3
+        return twins
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        mesh, labels, normals = self.body.mesh, self.body.labels, self.normals
+        start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
+        left, right = np.arange(len(start)) // 3, self.twins // 3
         kept = np.flatnonzero(labels[left] < labels[right])
         kept = kept[abs(dot(normals[left[kept]], normals[right[kept]])) < SMOOTH]
         start, end, left, right = start[kept], end[kept], left[kept], right[kept]

@@ -107,16 +107,21 @@ class Faceted:
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The index of the triangle nearest to each point."""
-        sides = np.roll(self.corners, -1, axis=1) - self.corners
-        arms = points[:, None, None] - self.corners
-        shares = (dot(arms, sides) / (dot(sides, sides) + 1e-300)).clip(0, 1)
-        inside = (dot(arms, cross(self.normals[:, None], sides)) > 0).all(axis=2)
-        beside = norms(arms - shares[..., None] * sides).min(axis=2)
-        return np.where(inside, abs(dot(arms[:, :, 0], self.normals)), beside).argmin(axis=1)
+        return distances_to_triangles(points[:, None], self.corners).argmin(axis=1)
 
     def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nearest = self.nearest(points)
         return dot(points - self.corners[nearest, 0], self.normals[nearest]), self.normals[nearest]
+
+
+def distances_to_triangles(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """From points, (..., 3), to triangles, (..., 3, 3), pair by pair."""
+    sides, arms = corners[..., (1, 2, 0), :] - corners, points[..., None, :] - corners
+    normals = unit(cross(sides[..., 0, :], sides[..., 1, :]))
+    shares = (dot(arms, sides) / (dot(sides, sides) + 1e-300)).clip(0, 1)
+    inside = (dot(arms, cross(normals[..., None, :], sides)) > 0).all(axis=-1)
+    beside = norms(arms - shares[..., None] * sides).min(axis=-1)
+    return np.where(inside, abs(dot(arms[..., 0, :], normals)), beside)
 
 
 Surface = Flat | Round

@@ -16,16 +16,18 @@ from ..errors import Free2CADError
 from ..formats.files import ending_of
 from ..formats.read import METRES, UP_AXES
 from ..formats.write import DRAWING_ENDINGS, PART_ENDINGS
+from ..formats.write.face_outline import SIDES
 from .jobs import Job, draw_job, parse_job
 
 EXIT_STATUS = "exit status: 0 if every result was written, 1 for bad input, 2 for bad usage"
 
 PARSE_HELP = """\
 outputs, by ending (CAD and mesh files are in millimetres):
-  .step               a solid with true planes and cylinders
+  .step               a solid with true planes, cylinders, cones, spheres and tori
   .stl .obj .3mf      a closed mesh, for printing
   .py .scad           a build123d or OpenSCAD script, with named dimensions
-  .dxf                one operation's profile
+  .dxf .svg           a flat face or a profile, at true size (by default the first
+                      operation's profile in DXF, and the largest face in SVG)
   .json               the program, which this command and Blender read back
   .blend              the editable part
   .png                the strokes coloured by operation, beside the solid
@@ -34,6 +36,7 @@ examples:
   free2cad parse sketch.svg --size 80mm -o part.step -o check.png
   free2cad parse drawings/*.svg -o parts/ --format stl,png
   free2cad export part.json -o part.scad
+  free2cad export part.json --face top -o laser.dxf
 """
 
 DRAW_HELP = """\
@@ -82,7 +85,11 @@ def _add_parse(command: ArgumentParser) -> None:
     command.set_defaults(work=parse_job, endings=(*PART_ENDINGS, ".blend"))
     add = command.add_argument
     add("--size", type=_length, help="scale the part's longest side to this: 80mm, 8cm, 0.5m or 3in")
-    add("--operation", type=_number(int, 1), default=1, metavar="N", help="whose profile a DXF holds (1)")
+    flat = command.add_mutually_exclusive_group().add_argument
+    flat(
+        "--face", type=str.lower, choices=SIDES, help="a DXF or SVG holds the largest flat face on this side"
+    )
+    flat("--operation", type=_number(int, 1), metavar="N", help="a DXF or SVG holds this operation's profile")
     add("--no-networks", dest="networks", action="store_false", help="search without the networks' guidance")
     add("--no-regularise", dest="regularise", action="store_false", help="keep sizes and angles as drawn")
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cad.evaluation import Result, attach
 from ..cad.program import Program
 from ..cad.solid import bounds
 from ..cad.transforms import scaling, transformed_program
 from ..errors import Free2CADError
-from ..formats.finished import finished_solid
+from ..formats.finished import SEGMENTS, finished, title_of
 from ..formats.read import read, read_mesh
 from ..formats.table import millimetres, table
 from ..formats.write import DEFAULT_VIEW, export, write_sketch
@@ -66,18 +67,26 @@ def parse_job(job: Job) -> Outcome:
         model = parse(content, **{name: vars(options)[name] for name in ("device", "networks", "regularise")})
         sketch, how = content, f"; networks on {model.provider}" if model.provider else "; no networks"
 
-    sides = np.ptp(bounds(finished_solid(model.program)), axis=0)
+    if job.targets and all(target.suffix.lower() in (".json", ".blend") for target in job.targets):
+        result = attach(model.program, SEGMENTS)  # these keep a part that needs mending
+        result = finished(model.program) if result.solid.is_empty() else result
+    else:
+        result = finished(model.program)
+    sides = np.ptp(bounds(result.solid), axis=0)
     if options.size:
         scale = options.size / sides.max()
         model, sides = _scaled(model, scale), sides * scale
+        result = attach(model.program, SEGMENTS)
     count = len(model.operations)
     summary = f"{count} operation{'s' * (count != 1)}, {' x '.join(map(millimetres, sides))} mm{how}"
-    outcome = Outcome(summary, table(model.program, model.doubtful), warnings=_doubts(model))
+    outcome = Outcome(summary, table(result, model.doubtful), warnings=_doubts(model) + _problems(result))
+    index = options.operation - 1 if options.operation else None
+    chosen = {"face": options.face, "operation": index, "sketch": sketch}
     for target in job.targets:
         if target.suffix.lower() == ".blend":
             outcome.write(target, partial(_save_blend, model.program))
         else:
-            outcome.write(target, partial(export, model, operation=options.operation - 1, sketch=sketch))
+            outcome.write(target, partial(export, model, **chosen))
     return outcome
 
 
@@ -106,6 +115,12 @@ def _doubts(model: Model) -> list[str]:
     if not model.sure:
         doubts.append("Check the result, as the drawing may mean something else: -o check.png shows it.")
     return doubts
+
+
+def _problems(result: Result) -> list[str]:
+    problems = {f"the variable {name}": problem for name, problem in result.variable_problems.items()}
+    problems |= {title_of(result, index): result.problem_of(index) for index in range(len(result.outcomes))}
+    return [f"In {where}: {problem}" for where, problem in problems.items() if problem]
 
 
 def _scaled(model: Model, scale: float) -> Model:

@@ -6,10 +6,7 @@ as edges, and it misplaces relative indices in an OBJ of several objects.
 
 from __future__ import annotations
 
-import os
 import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -19,7 +16,7 @@ from manifold3d import ManifoldError, triangulate
 from ...cad.program import Mesh, axes_for
 from ...errors import Free2CADError
 from ...sketch.polyline import unit
-from ..files import need_opencascade
+from ..opencascade import run_opencascade
 from ..write.mesh_writers import STL_FACET
 
 MAX_FACE_CORNERS = 10_000
@@ -32,29 +29,17 @@ def read_step(data: bytes, path: Path) -> Mesh:
         raise Free2CADError("This is not a STEP file: it does not begin with ISO-10303-21.")
     if b"END-ISO-10303-21" not in data:
         raise Free2CADError("The STEP file is cut short: it does not end with END-ISO-10303-21.")
-    need_opencascade()
     size = len(data)
     if b"DOCUMENT_FILE" in data:  # it may be an assembly of the files beside it
         size = sum(each.stat().st_size for each in path.parent.glob("*.[sS][tT]*[pP]") if each.is_file())
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "mesh.npz")
-        try:
-            subprocess.run(
-                [sys.executable, "-P", Path(__file__).with_name("step_mesher.py"), path, output],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # where Blender put the wheels
-                timeout=STEP_SECONDS * (1 + size / 1e6),
-                capture_output=True,
-                check=True,
-            )
-        except subprocess.SubprocessError as error:
-            said = getattr(error, "stderr", None) or b""
-            if refusal := re.search(rb"Refused: (.*)", said):
-                raise Free2CADError(refusal[1].decode(errors="replace").strip()) from error
-            if loading := re.search(rb"ImportError: (.*)", said):
-                raise Free2CADError(
-                    f"OpenCascade cannot load: {loading[1].decode(errors='replace')}"
-                ) from error
-            raise Free2CADError("The STEP file is damaged, or cannot be meshed. Export it again.") from error
+        mesher, seconds = Path(__file__).with_name("step_mesher.py"), STEP_SECONDS * (1 + size / 1e6)
+        worked, said = run_opencascade([mesher, path, output], seconds)
+        if refusal := re.search(r"Refused: (.*)", said):
+            raise Free2CADError(refusal[1].strip())
+        if not worked:
+            raise Free2CADError("The STEP file is damaged, or cannot be meshed. Export it again.")
         with np.load(output) as arrays:
             return Mesh(**arrays)
 

@@ -33,7 +33,7 @@ _GEOMETRY = re.compile(r"Step(Geom|Shape)_(?!.*Representation)")  # a representa
 
 
 def main(source: str, output: str) -> None:
-    vertices, triangles = _tessellated(_shape(Path(source), {}))
+    vertices, triangles = _meshed(_shape(Path(source), {}))
     np.savez(output, vertices=vertices, triangles=triangles)
 
 
@@ -103,13 +103,17 @@ def _is_damaged(reader: STEPControl_Reader) -> bool:
     return bool(model.GlobalCheck(True).HasFailed())
 
 
-def _tessellated(shape: TopoDS_Shape) -> tuple[np.ndarray, np.ndarray]:
-    """Vertices and triangles. Each face has its own vertices."""
+def _meshed(shape: TopoDS_Shape) -> tuple[np.ndarray, np.ndarray]:
     if shape.IsNull():
         return np.zeros((0, 3)), np.zeros((0, 3), np.intp)
     box = Bnd_Box()
     BRepBndLib.Add_s(shape, box)
-    BRepMesh_IncrementalMesh(shape, FACET_GAP * math.sqrt(box.SquareExtent()) or 1.0, False, FACET_ANGLE)
+    return tessellated(shape, FACET_GAP * math.sqrt(box.SquareExtent()) or 1.0, FACET_ANGLE)
+
+
+def tessellated(shape: TopoDS_Shape, gap: float, angle: float) -> tuple[np.ndarray, np.ndarray]:
+    """Vertices and triangles. Each face has its own vertices."""
+    BRepMesh_IncrementalMesh(shape, gap, False, angle)
     vertices: list[tuple[float, float, float]] = []
     triangles = [np.zeros((0, 3), np.intp)]
     for face in parts_of(shape, TopAbs_FACE):

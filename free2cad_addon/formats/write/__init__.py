@@ -11,28 +11,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...cad.evaluation import attach
+from ...cad.kinds.profiled import Profiled
+from ...cad.profile import Profile
 from ...cad.program import Program
+from ...cad.references import Face
 from ...errors import Free2CADError
 from ...parsing.model import Model
 from ...sketch.camera import Camera
 from ...sketch.sketch import Sketch
-from ..files import ending_of, need_opencascade, write_bytes
+from ..files import ending_of, write_bytes
+from ..finished import finished, title_of
+from ..program_json import program_json
 
 if TYPE_CHECKING:
     from ...drawing.draw import Drawing
 
-# Ending: the format's name, and its module and function. Some modules are slow to import.
-_WRITERS = {
-    ".step": ("STEP", "step", "step"),
-    ".stl": ("STL", "mesh_writers", "stl"),
-    ".obj": ("OBJ", "mesh_writers", "obj"),
-    ".3mf": ("3MF", "mesh_writers", "three_mf"),
-    ".py": ("build123d script", "build123d_script", "build123d_script"),
-    ".scad": ("OpenSCAD", "openscad", "openscad"),
-    ".dxf": ("DXF profile", "dxf", "dxf"),
-    ".json": ("Program JSON", ".program_json", "program_json"),
+PROGRAM_FORMATS = {
+    ".step": "STEP",
+    ".stl": "STL",
+    ".obj": "OBJ",
+    ".3mf": "3MF",
+    ".py": "build123d script",
+    ".scad": "OpenSCAD",
+    ".dxf": "DXF",
+    ".svg": "SVG",
+    ".json": "Program JSON",
 }
-PROGRAM_FORMATS = {ending: name for ending, (name, _, _) in _WRITERS.items()}
 PART_ENDINGS = (*PROGRAM_FORMATS, ".stp", ".png")
 DRAWING_ENDINGS = (".svg", ".png", ".json")
 DEFAULT_VIEW = Camera.orbit(-1.0, 0.5, np.zeros(3), 1.0, np.zeros(2))  # for a picture of a bare program
@@ -42,30 +47,51 @@ def export(
     part: Program | Model,
     path: str | PathLike[str],
     *,
+    name: str | None = None,
+    face: Face | str | None = None,
     operation: int | None = None,
     sketch: Sketch | None = None,
 ) -> None:
-    """Write the part. A DXF holds the profile of `operation`, by default the first.
+    """Write the part. STEP and 3MF carry its `name`, by default the file's.
+
+    DXF and SVG hold a flat `face` with all its holes: a Face, or "top", "bottom", "front", "back", "left" or
+    "right". Without one, they hold the profile of `operation`; without that, a DXF holds the first profile,
+    and an SVG the largest flat face.
 
     A PNG shows the solid, and beside it the `sketch` that the model was parsed from.
     """
     program = part.program if isinstance(part, Model) else part
-    ending = ending_of(path, PART_ENDINGS, "write")
-    if ending in (".step", ".stp"):
-        need_opencascade()
-        data = _writer(".step")(program)
+    ending, name = ending_of(path, PART_ENDINGS, "write"), name or Path(path).stem
+    if ending == ".json":
+        data = program_json(attach(program).resolved)
+    elif ending in (".py", ".scad"):
+        data = _writer("build123d_script" if ending == ".py" else "openscad")(program)
+    elif ending in (".dxf", ".svg"):
+        if face is None and (operation is not None or ending == ".dxf"):
+            loops = _profile(program, operation or 0).loops
+        else:
+            loops = _writer("face_outline", "face_loops")(finished(program).edges, face)
+        data = _writer(ending[1:])(loops)
     elif ending == ".png":
-        from .report import report
-
-        data = report(program, part.camera if isinstance(part, Model) else DEFAULT_VIEW, sketch)
-    elif ending == ".dxf":
-        index, count = operation or 0, len(program.operations)
-        if not 0 <= index < count:
-            raise Free2CADError(f"There is no operation {index + 1} to write as DXF: the part has {count}.")
-        data = _writer(ending)(program.operations[index].profile)
+        data = _writer("report")(program, part.camera if isinstance(part, Model) else DEFAULT_VIEW, sketch)
+    elif ending in (".step", ".stp"):
+        data = _writer("step")(finished(program), name)
+    elif ending == ".3mf":
+        data = _writer("mesh_writers", "three_mf")(finished(program), name)
     else:
-        data = _writer(ending)(program)
+        data = _writer("mesh_writers", ending[1:])(finished(program))
     write_bytes(Path(path), data)
+
+
+def _profile(program: Program, index: int) -> Profile:
+    if not 0 <= index < (count := len(program.operations)):
+        raise Free2CADError(
+            f"There is no operation {index + 1} to write the profile of: the part has {count}."
+        )
+    result = attach(program)
+    if not isinstance(own := result.outcomes[index].operation, Profiled):
+        raise Free2CADError(f"There is no profile in {title_of(result, index)}. Choose another, or a face.")
+    return own.profile
 
 
 def write_sketch(drawing: Sketch | Drawing, path: str | PathLike[str]) -> None:
@@ -83,6 +109,6 @@ def write_sketch(drawing: Sketch | Drawing, path: str | PathLike[str]) -> None:
     write_bytes(Path(path), data)
 
 
-def _writer(ending: str) -> Callable[[Any], bytes]:
-    _, module, function = _WRITERS[ending]
-    return getattr(import_module(f".{module}", __package__), function)
+def _writer(module: str, function: str = "") -> Callable[..., Any]:
+    """Some are slow to import, so each is loaded when it is needed."""
+    return getattr(import_module(f".{module}", __package__), function or module)

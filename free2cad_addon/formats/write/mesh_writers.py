@@ -7,15 +7,18 @@ from __future__ import annotations
 
 import io
 import zipfile
+from html import escape
 
 import numpy as np
 
-from ...cad.program import Mesh, Program, area_vectors
-from ...cad.solid import to_mesh
+from ...cad.bodies import to_mesh
+from ...cad.evaluation import Result
+from ...cad.geometry import Mesh, area_vectors
 from ...sketch.polyline import unit
 from ..files import MILLIMETRES
-from ..finished import finished_solid
+from ..table import one_line
 
+HAIR = 4e-6  # of the largest coordinate: some tens of steps in the 32-bit floats of an STL
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 _OPC = "http://schemas.openxmlformats.org/package/2006"
 _3MF = "http://schemas.microsoft.com/3dmanufacturing"
@@ -30,8 +33,8 @@ _3MF_PACKAGING = {
 }
 
 
-def stl(program: Program) -> bytes:
-    mesh = _print_mesh(program)
+def stl(result: Result) -> bytes:
+    mesh = _print_mesh(result)
     corners = mesh.corners
     facets = np.zeros(len(corners), STL_FACET)
     facets["corners"] = corners
@@ -39,16 +42,18 @@ def stl(program: Program) -> bytes:
     return b"Free2CAD, millimetres".ljust(80) + len(facets).to_bytes(4, "little") + facets.tobytes()
 
 
-def obj(program: Program) -> bytes:
-    mesh = _print_mesh(program)
+def obj(result: Result) -> bytes:
+    mesh = _print_mesh(result)
     vertices, faces = _rows("v %.9g %.9g %.9g", mesh.vertices), _rows("f %d %d %d", mesh.triangles + 1)
     return f"# Free2CAD, millimetres, Z up\n{vertices}{faces}".encode()
 
 
-def three_mf(program: Program) -> bytes:
-    mesh = _print_mesh(program)
+def three_mf(result: Result, name: str) -> bytes:
+    mesh = _print_mesh(result)
+    title = escape(one_line(name))
     model = f"""<model unit="millimeter" xmlns="{_3MF}/core/2015/02">
-<resources><object id="1" type="model"><mesh>
+<metadata name="Title">{title}</metadata>
+<resources><object id="1" type="model" name="{title}"><mesh>
 <vertices>
 {_rows('<vertex x="%.9g" y="%.9g" z="%.9g"/>', mesh.vertices)}</vertices>
 <triangles>
@@ -58,15 +63,33 @@ def three_mf(program: Program) -> bytes:
 </model>"""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, text in (_3MF_PACKAGING | {"3D/3dmodel.model": model}).items():
+        for member, text in (_3MF_PACKAGING | {"3D/3dmodel.model": model}).items():
             xml = f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
-            archive.writestr(zipfile.ZipInfo(name), xml, zipfile.ZIP_DEFLATED)  # undated, so repeatable
+            archive.writestr(zipfile.ZipInfo(member), xml, zipfile.ZIP_DEFLATED)  # undated, so repeatable
     return packed.getvalue()
 
 
-def _print_mesh(program: Program) -> Mesh:
-    mesh = to_mesh(finished_solid(program))
-    return Mesh(mesh.vertices * MILLIMETRES, mesh.triangles)
+def _print_mesh(result: Result) -> Mesh:
+    """Readers weld vertices by their places. So where the solid touches itself, each sheet is drawn back a hair."""
+    mesh = to_mesh(result.solid)
+    vertices, starts, ends = (
+        mesh.vertices * MILLIMETRES,
+        mesh.triangles.ravel(),
+        mesh.triangles[:, (1, 2, 0)].ravel(),
+    )
+    hair = HAIR * abs(vertices).max()
+    for _ in range(8):
+        crowded = np.zeros(len(vertices), bool)
+        for shift in (0.2, 0.45, 0.7, 0.95):  # two close points share a cell in at least one of these grids
+            cells = np.floor(vertices / hair + shift).astype(np.int64) @ (1, 2**21, 2**42)
+            _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+            crowded |= counts[cell] > 1
+        if not crowded.any():
+            break
+        pulls, own = np.zeros_like(vertices), crowded[starts]
+        np.add.at(pulls, starts[own], unit(vertices[ends[own]] - vertices[starts[own]]))
+        vertices = vertices + 2 * hair * unit(pulls)
+    return Mesh(vertices, mesh.triangles)
 
 
 def _rows(template: str, array: np.ndarray) -> str:

@@ -11,11 +11,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ...cad.contours import contours, split_by_visibility
 from ...cad.program import Mesh, Program, area_vectors
-from ...cad.solid import triangles_of
 from ...sketch.camera import Camera
 from ...sketch.polyline import cross2, unit
 from ...sketch.sketch import Sketch
-from ..finished import finished_solid
+from ..finished import finished
 from ..table import summary
 from .pictures import INK, Colour, draw_line, encoded
 
@@ -28,12 +27,15 @@ GREY: Colour = (165, 165, 165)  # strokes that no operation explains, and the us
 
 
 def report(program: Program, camera: Camera, sketch: Sketch | None) -> bytes:
-    mesh, owners = triangles_of(finished_solid(program))
+    result = finished(program)
+    body, numbers = (
+        result.edges.body,
+        {each.id: index for index, each in enumerate(result.program.operations)},
+    )
+    mesh, owners = body.mesh, np.array([numbers.get(face.operation, -1) for face in body.faces])[body.labels]
     strokes = () if sketch is None else sketch.strokes
     colours = [_colour(index) for index in range(len(program.operations))]
-    legend = [
-        (f"{i + 1}  {summary(operation)}", colours[i]) for i, operation in enumerate(program.operations)
-    ]
+    legend = [(f"{i + 1}  {summary(each.operation)}", colours[i]) for i, each in enumerate(result.outcomes)]
     painted = {stroke: colours[i] for i, each in enumerate(program.operations) for stroke in each.strokes}
     if len(painted) < len(strokes):
         legend.append(("unexplained", GREY))

@@ -1,0 +1,123 @@
+"""Tools made exactly, one after another, with the mesh to say whether each came out right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+from OCP.BRepBuilderAPI import BRepBuilderAPI_Copy
+from OCP.TopoDS import TopoDS_Shape
+
+from ....cad.blends import Blend
+from ....cad.bodies import PRECISION, to_mesh
+from ....cad.compounds import Common, Copies, Group
+from ....cad.geometry import Mesh
+from ....cad.profile import Sag
+from ....cad.shapes import Prism, Shape, Turned
+from ....cad.tools import Tools, batches, boxes_of, solid_of, tool_of
+from ...files import MILLIMETRES
+from ...read.step_mesher import tessellated
+from . import kernel, swept
+from .agreement import agree
+from .fillets import filleted
+from .kernel import KernelError
+
+SAG = 1e-4  # of the part's diagonal: how far both meshes may lie from the true surface
+REACH = 3.5 * SAG  # and from each other
+
+
+@dataclass
+class Builder:
+    size: float  # the part's diagonal
+    careful: bool  # one tool at a time, each compared with the mesh all over; else by volume alone
+    begin: Callable[[Tools], None]  # told of the tools in hand
+
+    def solid(self, tools: Tools, outermost: bool = False) -> TopoDS_Shape:
+        solid, done = None, ()
+        for batch in self._batches(tools):
+            if outermost:
+                self.begin(batch)
+            done += batch
+            if solid_of(done).is_empty():
+                solid = None
+            else:
+                solid = self._first_right(self._ways(solid, batch), done)
+        if solid is None:
+            raise KernelError
+        return solid
+
+    def _batches(self, tools: Tools) -> Iterator[Tools]:
+        for is_blend, run in groupby(tools, lambda tool: isinstance(copied(tool.shape)[0], Blend)):
+            own = tuple(run)
+            if is_blend or self.careful:
+                yield from zip(own)
+            else:
+                for batch in batches([tool.mode for tool in own], boxes_of(own)):
+                    yield tuple(own[index] for index in batch)
+
+    def _ways(self, solid: TopoDS_Shape | None, batch: Tools) -> Iterator[Callable[[], TopoDS_Shape]]:
+        """Where OpenCascade stumbles at one tolerance, it usually succeeds at another."""
+        original, places = copied(batch[0].shape)
+        if isinstance(original, Blend):
+            yield partial(filleted, solid, original, places, REACH * self.size)
+            return
+        pieces = [piece for tool in batch for piece in self._pieces(tool.shape)]
+        first, rest = (pieces[0], pieces[1:]) if solid is None else (solid, pieces)
+        if not rest:
+            yield lambda: first
+        for factor in (1, 0, 20):
+            yield partial(kernel.boolean, batch[0].mode, first, rest, factor * self.flush)
+
+    def _first_right(self, ways: Iterator[Callable[[], TopoDS_Shape]], tools: Tools) -> TopoDS_Shape:
+        for way in ways:
+            try:
+                solid = kernel.merged(way(), self.flush)
+            except Exception:  # OpenCascade's errors share no narrower base
+                continue
+            if self.matches(solid, tools, self.careful):
+                return solid
+        raise KernelError
+
+    def _pieces(self, shape: Shape) -> list[TopoDS_Shape]:
+        """Solids that together fill the shape."""
+        if isinstance(shape, Copies):
+            pieces = self._pieces(shape.shape)
+            return [kernel.placed(piece, place) for place in shape.places.values() for piece in pieces]
+        if isinstance(shape, Group):
+            tools = (tool_of(step, facets_for(self.size)) for step in shape.steps)
+            return [self.solid(tuple(tool for tool in tools if len(tool.body.labels)))]
+        if isinstance(shape, Common):
+            others = self._pieces(shape.other)
+            return [kernel.boolean("common", piece, others, self.flush) for piece in self._pieces(shape.one)]
+        assert isinstance(shape, Prism | Turned)
+        return [swept.prism(shape) if isinstance(shape, Prism) else swept.turned(shape)]
+
+    @property
+    def flush(self) -> float:
+        """Faces that are flush to within the mesh's precision must merge here too."""
+        return PRECISION * self.size * MILLIMETRES
+
+    def matches(self, solid: TopoDS_Shape, tools: Tools, all_over: bool) -> bool:
+        truth = solid_of(tools)
+        if abs(kernel.volume(solid) - truth.volume()) > SAG * self.size * truth.surface_area():
+            return False
+        if not all_over:
+            return True
+        copy = BRepBuilderAPI_Copy(solid).Shape()  # the facets are stored in the shape
+        vertices, triangles = tessellated(copy, SAG * self.size * MILLIMETRES, 0.8)
+        return agree(Mesh(vertices / MILLIMETRES, triangles), to_mesh(truth), REACH * self.size)
+
+
+def facets_for(size: float) -> Sag:
+    return Sag(SAG * size, most=1024)
+
+
+def copied(shape: Shape) -> tuple[Shape, list[np.ndarray]]:
+    """What a shape is copies of, and the matrix of each. Any other shape is one copy of itself."""
+    if not isinstance(shape, Copies):
+        return shape, [np.eye(4)]
+    original, inner = copied(shape.shape)
+    return original, [outer @ each for outer in shape.places.values() for each in inner]
