@@ -65,7 +65,8 @@ def export(
     if ending == ".json":
         data = program_json(attach(program).resolved)
     elif ending in (".py", ".scad"):
-        data = _writer("build123d_script" if ending == ".py" else "openscad")(program)
+        name = "build123d_script" if ending == ".py" else "openscad"
+        data = _writer(f"scripts.{name}", name)(program)
     elif ending in (".dxf", ".svg"):
         if face is None and (operation is not None or ending == ".dxf"):
             loops = _profile(program, operation or 0).loops
