@@ -8,10 +8,20 @@ from __future__ import annotations
 
 import bpy
 
-from . import handlers, operators, properties
+from . import handlers, operators
+from .pen.settings import SketchSettings
+from .preferences import Preferences
+from .stack import properties
 from .ui import panels, viewport
 
-CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *viewport.CLASSES)
+CLASSES = (
+    *properties.CLASSES,
+    SketchSettings,
+    Preferences,
+    *operators.CLASSES,
+    *panels.CLASSES,
+    *viewport.CLASSES,
+)
 HOOKED = (panels, viewport, handlers)
 
 
@@ -23,7 +33,7 @@ def register() -> None:
     for each in CLASSES:
         bpy.utils.register_class(each)
     bpy.types.Object.free2cad = bpy.props.PointerProperty(type=properties.Part)
-    bpy.types.Object.free2cad_sketch = bpy.props.PointerProperty(type=properties.SketchSettings)
+    bpy.types.Object.free2cad_sketch = bpy.props.PointerProperty(type=SketchSettings)
     for module in HOOKED:
         module.register()
 

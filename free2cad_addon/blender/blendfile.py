@@ -8,12 +8,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..cad.faces import size_of
 from ..cad.program import Program
 from ..errors import Free2CADError
 from ..formats.files import replacing
 from . import is_registered, register, unregister
-from .stack import store as stack
+from .stack import store
 
 
 def save_blend(program: Program, path: str | PathLike[str]) -> None:
@@ -24,10 +23,10 @@ def save_blend(program: Program, path: str | PathLike[str]) -> None:
     before = set(bpy.data.user_map())
     try:
         scene = bpy.data.scenes.new("Free2CAD")
-        if size_of(program) < 1:
-            scene.unit_settings.length_unit = "MILLIMETERS"
-        part = stack.create(scene.collection, program, np.eye(4))
+        part = store.create(scene.collection, program, np.eye(4))
         scene.view_layers[0].update()
+        if part.dimensions.length < 1:
+            scene.unit_settings.length_unit = "MILLIMETERS"
         scene.view_layers[0].objects.active = part
         part.select_set(True, view_layer=scene.view_layers[0])
         with replacing(Path(path)) as scratch:

@@ -5,60 +5,100 @@ Everything out there is in metres; in here, lengths are Blender units.
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..cad.evaluation import work_out
+from ..cad.geometry import Mesh
 from ..cad.program import Program
 from ..cad.transforms import scaling, transformed_mesh, transformed_program
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
-from ..sketch.polyline import diagonal, norms
+from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
 from . import meshes, parts
 from .pen import sittings, start, strokes, views
 from .pen.views import View
-from .stack import editing
-from .stack import store as stack
+from .stack import migration, own_mesh, records, shown, store
 
 MESH_ENDINGS = (".stl", ".obj", ".3mf")
+UNSHAPED_ENDINGS = (".json", ".dxf")  # these hold operations, and no solid
 PENCIL = (0.01, 0.01, 0.012)
 LINE = 1 / 350  # of the drawing's size: a stroke's radius at full pressure
 UNSIZED = 0.1  # metres across, for a drawing that has no camera to give it a size
 
 
-def export_part(context: bpy.types.Context, part: bpy.types.Object, path: Path) -> str:
-    """Write the part in its own axes, at the size that it has in the scene. Returns a warning, or nothing."""
+def export_part(
+    context: bpy.types.Context, part: bpy.types.Object, path: Path, operations_only: bool = False
+) -> str:
+    """Write the part as it is shown, in its own axes. Returns a warning, or nothing."""
     from ..formats.write import export
 
-    context.view_layer.update()
-    world = np.array(part.matrix_world)[:3, :3]
-    scales = [float(f"{each:.6g}") for each in norms(world.T)]
-    scales[0] *= np.sign(np.linalg.det(world))
-    to_metres = scaling(parts.metres_per_unit(context.scene)) @ np.diag([*scales, 1.0])
-    matrix, is_part = to_metres @ stack.frame(part), parts.is_part(part)
-    as_stacked = is_part and editing.is_just_its_program(part) and stack.is_even(matrix)
-    if path.suffix.lower() in MESH_ENDINGS and not as_stacked:
+    ending, was_editing = path.suffix.lower(), part.mode == "EDIT"
+    if was_editing:  # modifiers may not be shown in Edit mode, and the mesh is only written on leaving it
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        if not parts.why_not_editable(part):
+            migration.upgrade(part)
+            if store.is_behind_its_mesh(part) or part.free2cad.on_mesh:
+                with parts.reporting(part):
+                    store.catch_up(part)
+        context.view_layer.update()
         mesh = meshes.evaluated(part, context.evaluated_depsgraph_get())
-        export(Program(base=transformed_mesh(mesh, to_metres)), path)
-        return ""
-    if not is_part:
+        to_metres = scaling(parts.metres_per_unit(context.scene)) @ _stretch_of(np.array(part.matrix_world))
+        try:
+            program, warning = _program_shown(
+                part, mesh, to_metres, operations_only or ending in UNSHAPED_ENDINGS
+            )
+        except Free2CADError:
+            if ending not in MESH_ENDINGS or operations_only:
+                raise
+            program, warning = Program(base=transformed_mesh(mesh, to_metres)), ""
+    finally:
+        if was_editing:
+            bpy.ops.object.mode_set(mode="EDIT")
+    active = parts.index_of(parts.active_entry(part)) if program.operations else None
+    export(program, path, operation=active, name=part.name)
+    return warning
+
+
+def _stretch_of(matrix: np.ndarray) -> np.ndarray:
+    """What is left of a 4x4 matrix without its move and its turn. An unevenly scaled parent shears it."""
+    _, sizes, axes = np.linalg.svd(matrix[:3, :3])
+    stretch = np.eye(4)
+    stretch[:3, :3] = axes.T * [float(f"{each:.6g}") for each in sizes] @ axes
+    stretch[:3, :3] = np.where(abs(stretch[:3, :3]) < 1e-6 * sizes[0], 0, stretch[:3, :3])
+    stretch[0] *= np.sign(np.linalg.det(matrix))
+    return stretch
+
+
+def _program_shown(
+    part: bpy.types.Object, mesh: Mesh, to_metres: np.ndarray, anyway: bool
+) -> tuple[Program, str]:
+    """The part's program in metres, if its solid is the mesh that is shown, or else `anyway`, with a warning."""
+    if not parts.is_part(part):
         raise Free2CADError(
             f'"{part.name}" is a plain mesh, with no operations. Export it as STL, OBJ or 3MF.'
         )
-    if not stack.is_even(matrix):
+    if part.free2cad.version > parts.FORMAT_VERSION:
+        raise Free2CADError(f"{parts.why_not_editable(part)}, or export it as STL, OBJ or 3MF.")
+    matrix, result = to_metres @ own_mesh.frame(part), store.result_of(part)
+    if not own_mesh.is_even(matrix):
         raise Free2CADError(
             f'"{part.name}" is scaled unevenly, which CAD cannot hold. Export STL, OBJ or 3MF.'
         )
-    program = transformed_program(stack.read(part), matrix)
-    named = zip(program.operations, part.free2cad.operations, strict=True)
-    program = replace(program, operations=tuple(replace(each, name=entry.name) for each, entry in named))
-    export(program, path, operation=parts.index_of(parts.active_entry(part)))
-    complete = as_stacked or part.free2cad.on_mesh
-    return "" if complete else "It holds the operations only, without your own modifiers and mesh edits."
+    reason, program = shown.difference(part, result, mesh), result.resolved
+    if reason and not anyway:
+        raise Free2CADError(
+            f'"{part.name}" is not what its operations make. {reason} Export STL, OBJ or 3MF, or tick Operations Only.'
+        )
+    if anyway and own_mesh.edited_by_hand(part) and result.base is not None:
+        program = work_out(Program(records.operations(part), None, program.variables)).resolved
+        reason = "Its mesh was edited by hand."
+    return transformed_program(program, matrix), reason and f"It holds the operations only. {reason}"
 
 
 def export_sketch(context: bpy.types.Context, path: Path) -> None:
@@ -82,7 +122,7 @@ def import_file(context: bpy.types.Context, path: Path) -> None:
         if not content.operations and content.base is None:
             raise Free2CADError("The program has no operations.")
         program = transformed_program(content, scaling(1 / metres))
-        made = stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
+        made = store.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
     else:
         made = _import_sketch(context, content, metres)
     made.name = path.stem

@@ -1,44 +1,18 @@
-"""What runs without being asked: notes on strokes, the tools of copied and deleted parts, and the timer.
+"""What runs without being asked: notes on strokes, upkeep of parts that were copied, deleted or reshaped, and
+the upgrade of older files.
 
 Everything here is called in files that have nothing to do with Free2CAD, so it looks before it imports.
 """
 
 from __future__ import annotations
 
-import sys
-from typing import Any
-
 import bpy
 from bpy.app.handlers import persistent
 
 from . import parts
-from .properties import preference
+from .pen import timers
+from .preferences import preference
 from .stack import tools
-
-STROKE_OPERATORS = ("GREASE_PENCIL_OT_brush_stroke", "GREASE_PENCIL_OT_primitive_")
-BRUSH_TRIES = 50
-
-
-def pencil_in_hand(context: bpy.types.Context) -> bpy.types.Object | None:
-    obj = context.view_layer.objects.active
-    return obj if parts.is_pencil(obj) and obj.mode == "PAINT_GREASE_PENCIL" else None
-
-
-def stroke_in_progress(context: bpy.types.Context) -> bool:
-    running = (operator for window in context.window_manager.windows for operator in window.modal_operators)
-    return any(operator.bl_idname.startswith(STROKE_OPERATORS) for operator in running)
-
-
-def redraw(context: bpy.types.Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-
-
-def loaded(name: str) -> Any:
-    """One of our modules, if something has needed it yet."""
-    return sys.modules.get(f"{__package__}.{name}")
 
 
 @persistent
@@ -49,17 +23,34 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     if depsgraph.id_type_updated("COLLECTION"):
         tools.tidy()
     for obj in context.view_layer.objects.selected if depsgraph.id_type_updated("MESH") else ():
-        if not parts.why_not_editable(obj) and tools.is_inside_out(obj):
-            from .stack import store as stack
+        if not parts.why_not_editable(obj) and not parts.is_old(obj):
+            from .stack import store
 
-            stack.refresh(obj)
-    pencil = pencil_in_hand(context)
+            if store.is_behind_its_mesh(obj):
+                _catch_up() if tools.first_slot(obj) == 0 else _soon(
+                    _catch_up
+                )  # modifiers cannot be run from here
+    pencil = timers.pencil_in_hand(context)
     if pencil is not None and (parts.settings_of(pencil) is not None or preference("remember_views")):
-        if stroke_in_progress(context):
+        if timers.stroke_in_progress(context):
             from .pen.aids import record_view
 
             record_view(context, pencil)
-        wake()
+        timers.wake()
+
+
+def _catch_up() -> None:
+    for obj in bpy.context.view_layer.objects.selected[:]:
+        if not parts.why_not_editable(obj):
+            from .stack import store
+
+            with parts.reporting(obj):
+                store.catch_up(obj)
+
+
+def _soon(timer: object) -> None:
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer)
 
 
 @persistent
@@ -72,84 +63,27 @@ def _annotated(*_: object) -> None:
 
 @persistent
 def _opened(*_: object) -> None:
-    """A file may come from a build whose Manifold solver works, to one where it cuts nothing."""
-    found = [obj for obj in bpy.data.objects if parts.is_part(obj) and not obj.library]
-    booleans = [part.modifiers[slot] for part in found for slot in tools.slots(part)]
-    if any(each.solver == "MANIFOLD" for each in booleans):
-        from .meshes import solver
+    """A file may be of an older format, or from a build whose Manifold solver works to one where it does not."""
+    for part in [obj for obj in bpy.data.objects if not parts.why_not_editable(obj, any_mode=True)]:
+        if parts.is_old(part):
+            from .stack.migration import upgrade
 
-        for each in booleans:
-            if each.solver == "MANIFOLD" != solver():
-                each.solver = solver()
+            with parts.reporting(part):
+                upgrade(part)
+        for modifier in (part.modifiers[slot] for slot in tools.slots(part)):
+            if modifier.solver == "MANIFOLD":
+                from .meshes import solver
+
+                if solver() != modifier.solver:
+                    modifier.solver = solver()
 
 
 @persistent
 def _appended(imported: bpy.types.BlendImportContext, *_: object) -> None:
-    for obj in (item.id for item in imported.import_items):
-        if isinstance(obj, bpy.types.Object) and tools.TOOL in obj and obj.parent and not obj.library:
-            tools.put_away(obj)
+    tools.put_away([item.id for item in imported.import_items if item.id and not item.id.library])
     _opened()
 
 
-def wake() -> None:
-    if not bpy.app.timers.is_registered(_after_stroke):
-        bpy.app.timers.register(_after_stroke, first_interval=0.02)
-
-
-def _after_stroke() -> float | None:
-    context = bpy.context
-    if stroke_in_progress(context):
-        return 0.05
-    pencil = pencil_in_hand(context)
-    if pencil is not None:
-        from .pen.aids import finish_strokes
-
-        finish_strokes(context.scene, pencil)
-    settings = parts.settings_of(pencil)
-    previewing = settings is not None and settings.preview
-    if previewing or loaded("pen.preview"):
-        from .pen import preview
-
-        preview.warm_up(preference("device").lower())
-        preview.current.refresh(context, pencil if previewing else None)
-        if not bpy.app.timers.is_registered(_step_preview):
-            bpy.app.timers.register(_step_preview)
-    return None
-
-
-def _step_preview() -> float | None:
-    context, preview = bpy.context, loaded("pen.preview").current
-    if stroke_in_progress(context):
-        return None  # the stroke's end wakes us again
-    if pencil_in_hand(context) is None:
-        preview.refresh(context, None)
-    preview.step()
-    if preview.is_working:
-        return 0.001
-    redraw(context)
-    return None
-
-
-class _BrushFetcher:
-    """Keeps asking for our brush until Blender has listed it."""
-
-    def __init__(self) -> None:
-        self.tries = 0
-        self.timer = self._try  # a timer is known by identity, and each `self._try` is a new object
-
-    def start(self) -> None:
-        self.tries = BRUSH_TRIES
-        if self._try() is not None and not bpy.app.timers.is_registered(self.timer):
-            bpy.app.timers.register(self.timer, first_interval=0.05)
-
-    def _try(self) -> float | None:
-        from .pen.start import hold_brush
-
-        self.tries -= 1
-        return None if hold_brush(bpy.context) or self.tries <= 0 else 0.1
-
-
-brush_fetcher = _BrushFetcher()
 HANDLERS = (
     ("depsgraph_update_post", _changed),
     ("annotation_post", _annotated),
@@ -161,13 +95,13 @@ HANDLERS = (
 def register() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
+    _soon(_opened)  # the file that is open already cannot be looked at while an add-on is being enabled
 
 
 def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
-    for timer in (_after_stroke, _step_preview, brush_fetcher.timer):
+    for timer in (_opened, _catch_up):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
-    if loaded("pen.preview"):
-        loaded("pen.preview").current.refresh(bpy.context, None)
+    timers.unregister()

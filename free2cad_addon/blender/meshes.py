@@ -10,13 +10,16 @@ from functools import cache
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
-from ..cad.program import Mesh, area_vectors
-from ..sketch.polyline import unit
+from ..cad.contours import Wireframe
+from ..cad.geometry import Mesh, cross
+from ..sketch.polyline import dot, norms
 
 FLAT = math.radians(0.05)  # triangles that bend less are one face
 SOFT = math.radians(14)  # facets of a round face bend less, and a polygon of up to 24 sides more
 LAYOUT = "free2cad_layout"
+SOURCE = ".free2cad_source"  # each vertex's index in the mesh that was written
 
 
 def attribute(owner: bpy.types.bpy_struct, name: str, field: str, *shape: int) -> np.ndarray | None:
@@ -42,9 +45,7 @@ def positions(owner: bpy.types.bpy_struct) -> np.ndarray:
 
 
 def read(data: bpy.types.Mesh) -> Mesh:
-    triangles = np.empty(3 * len(data.loop_triangles), np.int32)
-    data.loop_triangles.foreach_get("vertices", triangles)
-    return Mesh(positions(data), triangles.reshape(-1, 3).astype(np.intp))
+    return Mesh(positions(data), column(data.loop_triangles, "vertices", np.int32, 3).astype(np.intp))
 
 
 def evaluated(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Mesh:
@@ -56,20 +57,45 @@ def evaluated(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> Mesh:
         result.to_mesh_clear()
 
 
+def checksum(data: bpy.types.Mesh) -> str:
+    """Of its shape."""
+    return f"{zlib.crc32(positions(data).tobytes())} {len(data.polygons)}"
+
+
 def write(data: bpy.types.Mesh, mesh: Mesh) -> None:
-    """Put a mesh in, with whole faces. If only its vertices moved, materials and UVs stay on their faces."""
-    corners = mesh.corners
-    normals = unit(area_vectors(corners))
-    bends = np.diff(np.sort(normals @ (0.31, 0.57, 0.76))) > 1e-7  # changes if a flat face gets a fold
-    layout = f"{zlib.crc32(mesh.triangles.tobytes())} {bends.sum()}"
-    if data.get(LAYOUT) == layout and len(data.vertices) == len(mesh.vertices) > 0:
-        set_attribute(data, "position", "FLOAT_VECTOR", "POINT", mesh.vertices)
-    else:
+    """Put a mesh in, with whole faces. If only its vertices moved, nothing else is touched."""
+    if not move_vertices(data, mesh):
         data.clear_geometry()
-        data.from_pydata(mesh.vertices.tolist(), [], mesh.triangles.tolist())
+        data.vertices.add(len(mesh.vertices))
+        data.loops.add(mesh.triangles.size)
+        data.polygons.add(len(mesh.triangles))
+        set_attribute(data, "position", "FLOAT_VECTOR", "POINT", mesh.vertices)
+        data.loops.foreach_set("vertex_index", mesh.triangles.ravel().astype(np.int32))
+        data.polygons.foreach_set("loop_start", np.arange(0, mesh.triangles.size, 3, dtype=np.int32))
+        data.update(calc_edges=True)
+        set_attribute(data, SOURCE, "INT", "POINT", np.arange(len(mesh.vertices)))
         clean(data)
-        data[LAYOUT] = layout
+        data[LAYOUT] = _layout(mesh)
+
+
+def move_vertices(data: bpy.types.Mesh, mesh: Mesh) -> bool:
+    """If the mesh was written from one with the same faces."""
+    sources = attribute(data, SOURCE, "value")
+    if sources is None or not len(sources) or data.get(LAYOUT) != _layout(mesh):
+        return False
+    set_attribute(data, "position", "FLOAT_VECTOR", "POINT", mesh.vertices[sources.astype(np.intp)])
+    data.transform(Matrix())  # the only call that makes Blender measure the mesh again
     data.update()
+    return True
+
+
+def _layout(mesh: Mesh) -> str:
+    """Its triangles, and which of its edges are flat or sharp."""
+    if not len(mesh.triangles):
+        return ""
+    cosines = Wireframe(mesh).cosines
+    bends = (cosines < math.cos(FLAT)).astype(np.int8) + (cosines < math.cos(SOFT))
+    return f"{zlib.crc32(mesh.triangles.tobytes())} {zlib.crc32(bends.tobytes())}"
 
 
 def clean(data: bpy.types.Mesh, drop_vertices: bool = False) -> None:
@@ -78,19 +104,28 @@ def clean(data: bpy.types.Mesh, drop_vertices: bool = False) -> None:
 
     editable = bmesh.new()
     editable.from_mesh(data)
-    flat = [edge for edge in editable.edges if edge.calc_face_angle(math.pi) < FLAT]
-    vertices = editable.verts[:] if drop_vertices else []
-    apart = {"MATERIAL", "SEAM", "UV"}
-    bmesh.ops.dissolve_limit(editable, angle_limit=FLAT, verts=vertices, edges=flat, delimit=apart)
-    for edge in editable.edges:
-        edge.smooth = edge.calc_face_angle(math.pi) < SOFT
-    for face in editable.faces:
-        # A wide flat face that runs tangentially into an arc must stay flat.
-        soft = [edge for edge in face.edges if FLAT < edge.calc_face_angle(math.pi) < SOFT]
-        widest = max((other.calc_area() for e in soft for other in e.link_faces if other != face), default=0)
-        face.smooth = face.calc_area() < 6 * widest
+    vertices, apart = editable.verts[:] if drop_vertices else [], {"MATERIAL", "SEAM", "UV"}
+    bmesh.ops.dissolve_limit(editable, angle_limit=FLAT, verts=vertices, edges=editable.edges, delimit=apart)
     editable.to_mesh(data)
     editable.free()
+    data.shade_smooth()
+    data.set_sharp_from_angle(angle=SOFT)
+    # A wide flat face that runs tangentially into an arc must stay flat.
+    areas, edges = column(data.polygons, "area", np.float32), column(data.loops, "edge_index", np.int32)
+    faces = np.repeat(np.arange(len(areas)), column(data.polygons, "loop_total", np.int32))
+    beyond = np.bincount(edges, faces)[edges].astype(np.intp).clip(max=faces + len(areas) - 1) - faces
+    normals, widest = column(data.polygons, "normal", np.float32, 3), np.zeros(len(areas))
+    bends = np.arctan2(norms(cross(normals[faces], normals[beyond])), dot(normals[faces], normals[beyond]))
+    np.maximum.at(widest, faces, areas[beyond] * ((bends > FLAT) & (bends < SOFT)))
+    data.polygons.foreach_set("use_smooth", areas < 6 * widest)
+    data.update()
+
+
+def column(items: bpy.types.bpy_prop_collection, name: str, kind: type, *shape: int) -> np.ndarray:
+    """One property of each of a mesh's vertices, edges, loops or faces."""
+    values = np.empty(len(items) * math.prod(shape), kind)  # type: ignore[var-annotated]
+    items.foreach_get(name, values)
+    return values.reshape(-1, *shape)
 
 
 @contextmanager

@@ -7,10 +7,15 @@ would keep a deleted object alive.
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import bpy
 
-FORMAT_VERSION = 1
+from ..errors import Free2CADError
+
+FORMAT_VERSION = 2
+SHORTEST = 1e-6
 
 
 def new_uid() -> int:
@@ -26,7 +31,12 @@ def is_part(obj: bpy.types.Object | None) -> bool:
     return obj is not None and bool(uid_of(obj)) and obj.type == "MESH" and len(obj.free2cad.operations) > 0
 
 
-def why_not_editable(obj: bpy.types.Object | None) -> str:
+def is_old(part: bpy.types.Object) -> bool:
+    """Whether it is still stored in an earlier format."""
+    return is_part(part) and bool(part.free2cad.version < FORMAT_VERSION)
+
+
+def why_not_editable(obj: bpy.types.Object | None, any_mode: bool = False) -> str:
     """Empty for a part whose stack can be edited."""
     if obj is None or not is_part(obj):
         return "Select a Free2CAD part"
@@ -34,12 +44,31 @@ def why_not_editable(obj: bpy.types.Object | None) -> str:
         return "This part was made by a newer Free2CAD. Update the add-on to edit it"
     if obj.library or obj.override_library:
         return "This part is linked from another file. Make it local to edit it"
-    return "Leave Edit mode first" if obj.mode == "EDIT" else ""
+    return "Leave Edit mode first" if obj.mode == "EDIT" and not any_mode else ""
+
+
+@contextmanager
+def reporting(part: bpy.types.Object) -> Iterator[None]:
+    """Blender ignores an error raised in a property or a handler, so it goes to the panel instead."""
+    try:
+        yield
+        message = ""
+    except Free2CADError as error:
+        message = str(error)
+    if part.free2cad.error != message and not part.library:
+        part.free2cad.error = message
 
 
 def active_entry(part: bpy.types.Object) -> bpy.types.PropertyGroup:
     stack = part.free2cad
     return stack.operations[min(stack.active_index, len(stack.operations) - 1)]
+
+
+def chosen_indices(part: bpy.types.Object) -> list[int]:
+    """The entries that are ticked, or else the active one."""
+    return [index for index, entry in enumerate(part.free2cad.operations) if entry.chosen] or [
+        index_of(active_entry(part))
+    ]
 
 
 def index_of(entry: bpy.types.PropertyGroup) -> int:

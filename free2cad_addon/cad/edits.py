@@ -150,10 +150,19 @@ def _nearest_axis(now: Extrusion, loop: int, earlier: Earlier) -> Face:
     return min(distances, key=distances.__getitem__)
 
 
-def inserted(result: Result, operations: Collection[Operation], index: int | None = None) -> Program:
-    """With new operations, each given a name of its own, an id and its references."""
+def inserted(
+    result: Result,
+    operations: Collection[Operation],
+    index: int | None = None,
+    reserved: Collection[str] = (),
+) -> Program:
+    """With new operations, each given a name of its own, an id that is not `reserved`, and its references."""
     program, old = result.program, result.program.operations
-    index, names, ids = len(old) if index is None else index, {each.name for each in old}, program.ids()
+    index, names, ids = (
+        len(old) if index is None else index,
+        {each.name for each in old},
+        program.ids().union(reserved),
+    )
     if len(old) + len(operations) > MAX_OPERATIONS:
         raise Free2CADError(f"A part may have at most {MAX_OPERATIONS:,} operations.")
     new, earlier = [], result.before(index)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -127,11 +127,11 @@ def without_variable(result: Result, name: str) -> Program:
     return replace(program, variables=tuple(each for each in program.variables if each.name != name))
 
 
-def with_equal_sizes_shared(result: Result, start: int = 0) -> Program:
+def with_equal_sizes_shared(result: Result, ids: Collection[str]) -> Program:
     """Sizes that a parse made equal, such as two holes' diameters or a bracket's two walls, get one variable."""
     groups: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
-    for index, outcome in enumerate(result.outcomes[start:], start):
-        if isinstance(own := outcome.operation, Extrusion):
+    for index, outcome in enumerate(result.outcomes):
+        if isinstance(own := outcome.operation, Extrusion) and own.id in ids:
             for name, stem in _telling_sizes(own).items():
                 if name not in own.given() and name not in dict(own.typed):
                     groups[stem, f"{outcome.sizes[name]:.5g}"].append((index, name))

@@ -1,5 +1,7 @@
 """The buttons. Each one checks that it applies, calls the modules that do the work, and reports."""
 
-from . import drawing, files, parse, stack
+from . import drawing, features, files, formulas, parse, stack
 
-CLASSES = (*parse.CLASSES, *drawing.CLASSES, *stack.CLASSES, *files.CLASSES)
+CLASSES = tuple(
+    each for module in (parse, drawing, features, stack, formulas, files) for each in module.CLASSES
+)

@@ -3,12 +3,13 @@
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from mathutils import Vector
 
 from ...errors import Free2CADError
-from .. import handlers, parts
-from ..properties import preference
-from .base import Action, MeshAction
-from .parse import NAVIGATION
+from .. import parts
+from ..pen import timers
+from ..preferences import preference
+from .base import Action, Clicking, MeshAction
 
 USUAL_SIZE = 0.06  # metres
 
@@ -18,8 +19,8 @@ def _ready_to_draw() -> None:
     from ..pen import preview
 
     preview.warm_up(preference("device").lower())
-    handlers.brush_fetcher.start()
-    handlers.wake()
+    timers.brush_fetcher.start()
+    timers.wake()
 
 
 class FREE2CAD_OT_new_sketch(Action):
@@ -111,11 +112,12 @@ class FREE2CAD_OT_keep_drawing(_OnPart):
     bl_label = "Keep Drawing"
 
 
-class FREE2CAD_OT_draw_on_face(_OnPart):
+class FREE2CAD_OT_draw_on_face(Clicking, _OnPart):
     """Click a face to turn the view to it and draw there. Shift-click shows it at an angle, for depths"""
 
     bl_idname = "free2cad.draw_on_face"
     bl_label = "Draw on Face"
+    prompt = "Click a face of the part. Shift-click: at an angle"
 
     normal: FloatVectorProperty(name="Normal", default=(0, 0, 1), options={"HIDDEN"})
     oblique: BoolProperty(
@@ -129,29 +131,11 @@ class FREE2CAD_OT_draw_on_face(_OnPart):
 
         start.face_view(context, part, np.array(self.normal), self.oblique)
 
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        context.window.cursor_modal_set("EYEDROPPER")
-        context.workspace.status_text_set("Click a face of the part. Shift-click: at an angle. Esc: cancel")
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+    def clicked_object(self, context: bpy.types.Context) -> bpy.types.Object | None:
+        return _drawn_on(context)
 
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        from ..pen import views
-
-        if event.type in ("ESC", "RIGHTMOUSE"):
-            self.cancel(context)
-            return {"CANCELLED"}
-        if (event.type, event.value) == ("LEFTMOUSE", "PRESS"):
-            self.hit = views.normal_at(context, _drawn_on(context), event.mouse_x, event.mouse_y)
-        elif (event.type, event.value) == ("LEFTMOUSE", "RELEASE") and getattr(self, "hit", None):
-            self.normal, self.oblique = self.hit, event.shift
-            self.cancel(context)
-            return self.execute(context)
-        return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
-
-    def cancel(self, context: bpy.types.Context) -> None:
-        context.window.cursor_modal_restore()
-        context.workspace.status_text_set(None)
+    def take(self, _point: Vector, normal: Vector, event: bpy.types.Event) -> None:
+        self.normal, self.oblique = normal, event.shift
 
 
 class FREE2CAD_OT_return_to_view(Action):

@@ -4,13 +4,13 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from .base import Action, MeshAction
 
 # The key is the file's ending. Listed here too, as importing the writers would slow enabling the add-on.
 FORMATS = (
-    ("STEP", "STEP", "A solid with true planes and cylinders, for CAD"),
+    ("STEP", "STEP", "A solid with true surfaces, for CAD"),
     ("STL", "STL", "A closed mesh in millimeters, for printing"),
     ("OBJ", "OBJ", "A closed mesh in millimeters"),
     ("3MF", "3MF", "A closed mesh in millimeters, for printing"),
@@ -32,7 +32,7 @@ def _path(access: str) -> object:
 
 class _Export:
     filepath: _path("write")
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def with_ending(self) -> str:
         """A typed ending that names a format picks it, unless a format was asked for."""
@@ -64,12 +64,17 @@ class FREE2CAD_OT_export_part(_Export, MeshAction):
     bl_options = {"REGISTER"}  # noqa: RUF012
 
     format: EnumProperty(name="Format", description="The kind of file", items=FORMATS)
+    operations_only: BoolProperty(
+        name="Operations Only",
+        description="Write what the operations make, even where your own modifiers or mesh edits show otherwise",
+        options={"SKIP_SAVE"},
+    )
 
     def run(self, context: bpy.types.Context) -> None:
         from .. import exchange
 
         path = Path(bpy.path.abspath(self.with_ending()))
-        warning = exchange.export_part(context, context.view_layer.objects.active, path)
+        warning = exchange.export_part(context, context.view_layer.objects.active, path, self.operations_only)
         self.report({"WARNING" if warning else "INFO"}, f"Wrote {path.name}. {warning}")
 
 

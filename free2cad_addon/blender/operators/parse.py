@@ -8,11 +8,11 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 
 from ...errors import Free2CADError
-from .. import handlers, parts
-from .base import Action
+from .. import parts
+from ..pen import timers
+from .base import NAVIGATION, Action
 
 SLICE = 0.1  # seconds of parsing between two looks at the keyboard
-NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
 class FREE2CAD_OT_parse_sketch(Action):
@@ -57,7 +57,7 @@ class FREE2CAD_OT_parse_sketch(Action):
     )
     again: BoolProperty(
         name="Parse Again",
-        description="Read the visible strokes afresh, replacing their operations and your edits to those",
+        description="Read the visible strokes afresh. Names, typed sizes and operations added by hand stay",
         options={"SKIP_SAVE"},
     )
 
@@ -140,7 +140,7 @@ class FREE2CAD_OT_parse_sketch(Action):
             context.window_manager.event_timer_remove(self.timer)
             context.workspace.status_text_set(None)
             self.timer = None
-        handlers.redraw(context)
+        timers.redraw(context)
 
 
 class FREE2CAD_OT_mark_strokes(Action):

@@ -4,20 +4,11 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
-from ...errors import Free2CADError
+from ...cad.parameters import LONGEST
 from .. import parts
-from ..properties import LONGEST, MODES, SHORTEST
+from ..parts import SHORTEST
 from ..stack import tools
-from .base import Action, PartAction
-
-SIDES = {
-    "TOP": (0, 0, 1),
-    "FRONT": (0, -1, 0),
-    "RIGHT": (1, 0, 0),
-    "BACK": (0, 1, 0),
-    "LEFT": (-1, 0, 0),
-    "BOTTOM": (0, 0, -1),
-}
+from .base import PartAction
 
 
 def _active(context: bpy.types.Context) -> tuple[bpy.types.Object, int]:
@@ -25,56 +16,8 @@ def _active(context: bpy.types.Context) -> tuple[bpy.types.Object, int]:
     return part, parts.index_of(parts.active_entry(part))
 
 
-class FREE2CAD_OT_add_operation(Action):
-    """Add a box or a cylinder to a face of the active part, or begin a new part with one"""
-
-    bl_idname = "free2cad.add_operation"
-    bl_label = "Add Operation"
-
-    shape: EnumProperty(
-        name="Shape",
-        description="The profile to extrude",
-        items=(("BOX", "Box", "A rectangle"), ("CYLINDER", "Cylinder", "A circle")),
-    )
-    mode: EnumProperty(name="Mode", description="Add or cut away", items=MODES)
-    side: EnumProperty(
-        name="Face",
-        description="Which side of the part to put it on",
-        items=(
-            ("VIEW", "Facing the View", "The largest face that is turned toward you"),
-            *((key, key.title(), f"The part's {key.lower()}, in its own axes") for key in SIDES),
-        ),
-        options={"SKIP_SAVE"},
-    )
-    new_part: BoolProperty(
-        name="New Part", description="Begin a new part at the 3D cursor", options={"SKIP_SAVE"}
-    )
-
-    def run(self, context: bpy.types.Context) -> None:
-        import numpy as np
-
-        from ...cad.program import Plane, Program
-        from ..pen import views
-        from ..stack import editing
-        from ..stack import store as stack
-
-        part = context.view_layer.objects.active
-        if self.new_part or not parts.is_part(part):
-            size = float(f"{views.distance(context) / 6:.1g}")
-            program = Program((editing.primitive(self.shape, "add", Plane(), np.zeros(2), size),))
-            parts.activate(
-                context, stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
-            )
-        elif reason := parts.why_not_editable(part):
-            raise Free2CADError(f"{reason}.")
-        else:
-            own = stack.to_world(part)[:3, :3]
-            side = views.facing(context) if self.side == "VIEW" else own @ SIDES[self.side]
-            editing.add_primitive(part, self.shape, self.mode.lower(), side)
-
-
 class FREE2CAD_OT_delete_operation(PartAction):
-    """Delete the active operation. Its strokes stay, and are not parsed again"""
+    """Delete the active operation, or the ticked ones. Their strokes stay, and are not parsed again"""
 
     bl_idname = "free2cad.delete_operation"
     bl_label = "Delete Operation"
@@ -93,8 +36,8 @@ class FREE2CAD_OT_delete_operation(PartAction):
     def run(self, context: bpy.types.Context) -> None:
         from ..stack import editing
 
-        part, index = _active(context)
-        editing.remove(part, [index])
+        part = context.view_layer.objects.active
+        editing.remove(part, parts.chosen_indices(part))
 
 
 class FREE2CAD_OT_duplicate_operation(PartAction):
@@ -104,9 +47,12 @@ class FREE2CAD_OT_duplicate_operation(PartAction):
     bl_label = "Duplicate Operation"
 
     def run(self, context: bpy.types.Context) -> None:
+        from ...cad.features import copy_beside
         from ..stack import editing
 
-        editing.duplicate(*_active(context))
+        part, index = _active(context)
+        result = editing.begin(part)
+        editing.add(part, result, copy_beside(result, index), index + 1)
 
 
 class FREE2CAD_OT_move_operation(PartAction):
@@ -127,9 +73,60 @@ class FREE2CAD_OT_move_operation(PartAction):
         return super().execute(context) if 0 <= self.target < len(part.free2cad.operations) else {"CANCELLED"}
 
     def run(self, context: bpy.types.Context) -> None:
-        from ..stack import editing
+        from ...cad.edits import reordered
+        from ..stack import editing, store
 
-        editing.move(*_active(context), self.target)
+        part, index = _active(context)
+        store.write(part, reordered(editing.begin(part, min(index, self.target)), index, self.target))
+
+
+class FREE2CAD_OT_set_hold(PartAction):
+    """Choose what keeps the active operation in its place when the part changes"""
+
+    bl_idname = "free2cad.set_hold"
+    bl_label = "Hold"
+
+    axis: EnumProperty(
+        name="Axis",
+        description="Which way on its face",
+        items=(("X", "Across", "Left to right"), ("Y", "Up", "Bottom to top")),
+    )
+    way: EnumProperty(
+        name="Held By",
+        description="What it keeps its distance from",
+        items=(
+            ("LOW", "Left or Bottom Edge", "Keep its distance from that edge"),
+            ("HIGH", "Right or Top Edge", "Keep its distance from that edge"),
+            ("BOTH", "Both Edges", "Keep its distance from each, and stretch"),
+            ("MIDDLE", "Centered", "Move it to the middle of its face, and keep it there"),
+            ("AXIS", "Nearest Axis", "Move it onto the axis of the nearest round face, and keep it there"),
+            ("ORIGIN", "Origin", "Keep its distance from the part's origin"),
+        ),
+    )
+
+    def run(self, context: bpy.types.Context) -> None:
+        from ...cad.edits import set_hold
+        from ..stack import editing, store
+
+        part, index = _active(context)
+        loop = parts.active_entry(part).loop
+        store.write(
+            part, set_hold(editing.begin(part, index), index, int(self.axis == "Y"), self.way.lower(), loop)
+        )
+
+
+class FREE2CAD_OT_break_pattern(PartAction):
+    """Replace the active pattern or mirror by its copies, each an operation that can be edited by itself"""
+
+    bl_idname = "free2cad.break_pattern"
+    bl_label = "Break Up"
+
+    def run(self, context: bpy.types.Context) -> None:
+        from ...cad.edits import broken_up
+        from ..stack import editing, store
+
+        part, index = _active(context)
+        store.write(part, broken_up(editing.begin(part), index))
 
 
 class FREE2CAD_OT_other_reading(PartAction):
@@ -236,11 +233,11 @@ class FREE2CAD_OT_bevel(PartAction):
         return "The part has its Bevel: change it in the Modifiers tab" if done else ""
 
     def run(self, context: bpy.types.Context) -> None:
-        from ..stack import editing
+        from ..stack import finishing
 
         part = context.view_layer.objects.active
         self.width = self.width or float(f"{part.dimensions.length / 100:.1g}")
-        editing.bevel(part, self.width, self.segments)
+        finishing.bevel(part, self.width, self.segments)
 
 
 class FREE2CAD_OT_apply(PartAction):
@@ -250,9 +247,9 @@ class FREE2CAD_OT_apply(PartAction):
     bl_label = "Apply"
 
     def run(self, context: bpy.types.Context) -> None:
-        from ..stack import editing
+        from ..stack import finishing
 
-        editing.apply(context.view_layer.objects.active)
+        finishing.apply(context.view_layer.objects.active)
 
 
 class FREE2CAD_OT_rebuild(PartAction):
@@ -264,11 +261,12 @@ class FREE2CAD_OT_rebuild(PartAction):
     def run(self, context: bpy.types.Context) -> None:
         from ..stack import editing
 
-        editing.rebuild(context.view_layer.objects.active, force=True)
+        editing.rebuild(context.view_layer.objects.active)
 
 
 CLASSES = (
-    FREE2CAD_OT_add_operation,
+    FREE2CAD_OT_set_hold,
+    FREE2CAD_OT_break_pattern,
     FREE2CAD_OT_delete_operation,
     FREE2CAD_OT_duplicate_operation,
     FREE2CAD_OT_move_operation,

@@ -4,54 +4,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import product
 
 import bpy
 import numpy as np
-from mathutils import Matrix
 
-from ...cad import intent
+from ...cad import edits
+from ...cad.bodies import bounds, to_mesh
+from ...cad.evaluation import Result, work_out
+from ...cad.geometry import moved, scaling
 from ...cad.parts import separate
 from ...cad.profile import rotation
-from ...cad.program import Operation, Program
-from ...cad.solid import bounds, build
-from ...cad.transforms import moved, scaling, transformed, transformed_program
+from ...cad.program import Program
+from ...cad.solid import build, is_plain
 from ...errors import Free2CADError
 from ...parsing.model import Model
 from ...parsing.parse import search
 from ...sketch.polyline import diagonal
 from ...sketch.sketch import Sketch
 from .. import parts
-from ..properties import preference
-from ..stack import editing
-from ..stack import store as stack
-from . import sittings, views
+from ..preferences import preference
+from ..stack import own_mesh, store
+from . import drafts, sittings, views
+from .drafts import Draft, Found
 from .sittings import Sitting
 from .strokes import IGNORED, Source, Stroke
 
 RUNNERS_UP = 4  # kept for each operation
 ASTRAY = 0.15  # of the drawing's size: a part that shows further than this from its strokes is moved to them
 UPRIGHT = math.cos(math.radians(25))  # a part that would lean less than this stands upright instead
-
-
-@dataclass(eq=False)
-class Found:
-    """What the parser says of one new operation."""
-
-    strokes: list[Stroke]
-    doubtful: bool
-    others: list[Operation] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Draft:
-    """A part as it will be. Its program ends with one operation for each of `found`."""
-
-    program: Program
-    matrix: np.ndarray  # from the program to the world
-    uid: int = 0  # of the part, if it exists already
-    found: list[Found] = field(default_factory=list)
 
 
 class Job:
@@ -75,18 +57,28 @@ class Job:
         if not strokes:
             raise Free2CADError("The drawing has no visible strokes on this frame. Draw a part, then parse.")
         known = {*source.targets(), *(stroke.part for stroke in strokes)} & alive.keys()
-        usable = (
-            uid for uid in known if not parts.is_part(alive[uid]) or not parts.why_not_editable(alive[uid])
-        )
-        self.stale = {uid: _stale_entries(alive[uid], strokes, again) for uid in usable}
-        self.boxes = {uid: _corners(alive[uid]) for uid in self.stale if not self._redrawn(alive[uid])}
+        active = parts.uid_of(context.view_layer.objects.active)
+        afresh = set() if not again else {active} if active in known else known  # the parts to read again
+        self.stale = {
+            uid: drafts.stale_entries(alive[uid], source, strokes, uid in afresh)
+            for uid in known
+            if not parts.is_part(alive[uid]) or not parts.why_not_editable(alive[uid])
+        }
+        # Strokes that are read again lie where the part was when they were drawn.
+        self.matrices = {
+            uid: drafts.where_drawn(alive[uid], source) if self.stale[uid] else own_mesh.to_world(alive[uid])
+            for uid in self.stale
+            if not self._redrawn(alive[uid])
+        }
         self.released = [s for s in strokes if abs(s.operation) in self.stale.get(s.part, ())]
-        fresh = {s for s in strokes if s.part not in alive or s.operation < 0 or again}.union(self.released)
+        entries = {entry.uid for uid in afresh for entry in alive[uid].free2cad.operations}
+        unread = (s for s in strokes if s.part in afresh and s.operation not in entries)
+        fresh = {s for s in strokes if s.part not in alive or s.operation < 0}.union(self.released, unread)
         pending = [s for s in strokes if s.group != IGNORED and (s in fresh or not s.operation)]
         choice = "ESTIMATE" if view == "AUTO" and source.is_imported() else view
-        found = sittings.sort(context, pending, choice, bool(self.boxes)) if pending else []
+        found = sittings.sort(context, pending, choice, bool(self.matrices)) if pending else []
         self.sittings = [sitting for sitting in found if not fresh.isdisjoint(sitting.strokes)]
-        if not self.sittings and not any(self.stale[uid] for uid in self.boxes):
+        if not self.sittings and not any(self.stale[uid] for uid in self.matrices):
             raise Free2CADError("Every stroke is parsed or ignored. Draw some more, or use Parse Again.")
 
     def _redrawn(self, part: bpy.types.Object) -> bool:
@@ -122,7 +114,9 @@ class Job:
             raise Free2CADError("The new strokes make no shape on the part. Draw a closed outline on a face.")
         found = []
         for index, operation in enumerate(model.operations[known:], known):
-            found.append(Found([sitting.strokes[i] for i in operation.strokes], index in model.doubtful))
+            found.append(
+                Found(operation, [sitting.strokes[i] for i in operation.strokes], index in model.doubtful)
+            )
             if runners_up:
                 found[-1].others = model.other_readings(index)[:RUNNERS_UP]
                 yield
@@ -130,9 +124,9 @@ class Job:
             matrix = _placement(model, sitting)
             for program in separate(model.program):
                 own = [found[model.operations.index(operation)] for operation in program.operations]
-                self.drafts.append(_centred(Draft(program, matrix, found=own)))
+                self.drafts.append(_centred(Draft(Program(), matrix, found=[replace(each) for each in own])))
         else:
-            draft.program, draft.found = model.program, draft.found + found
+            draft.found += found
         self.unexplained += [sitting.strokes[index] for index in model.unexplained]
         self.provider, self.sure = model.provider or self.provider, self.sure and model.sure
         self.warnings += model.warnings
@@ -171,7 +165,11 @@ class Job:
             shown = camera.project(corners)
             return float(((page >= shown.min(axis=0)) & (page <= shown.max(axis=0))).all(axis=1).mean())
 
-        boxes: dict[Draft | int, np.ndarray] = dict(self.boxes.items())
+        alive = parts.by_uid(bpy.context.scene)
+        boxes: dict[Draft | int, np.ndarray] = {
+            uid: moved(np.array(alive[uid].bound_box), matrix @ np.linalg.inv(own_mesh.frame(alive[uid])))
+            for uid, matrix in self.matrices.items()
+        }
         for draft in self.drafts:
             boxes.pop(draft.uid, None)
             boxes[draft] = moved(_box(draft.program), draft.matrix)
@@ -179,14 +177,13 @@ class Job:
         if best is None or not covered(boxes[best]):
             return None
         if not isinstance(best, Draft):
-            part = parts.by_uid(bpy.context.scene)[best]
-            program, entries = stack.read(part), part.free2cad.operations
-            kept = (
-                op
-                for op, entry in zip(program.operations, entries, strict=True)
-                if entry.uid not in self.stale[best]
+            result, entries = store.result_of(alive[best]), alive[best].free2cad.operations
+            stale = [index for index, entry in enumerate(entries) if entry.uid in self.stale[best]]
+            best = Draft(
+                _as_context(work_out(edits.removed(result, stale), result.segments)),
+                self.matrices[best],
+                best,
             )
-            best = Draft(replace(program, operations=tuple(kept)), stack.to_world(part), best)
             self.drafts.append(best)
         return best
 
@@ -194,26 +191,27 @@ class Job:
         """Make and change the parts, note on the strokes what they became, and return the parts."""
         alive, changed = parts.by_uid(context.scene), []
         parts.leave_mode(context)
-        vacant = [alive[uid] for uid in self.stale if uid not in self.boxes]
-        for uid in self.boxes:
-            entries = alive[uid].free2cad.operations
-            if doomed := [index for index, entry in enumerate(entries) if entry.uid in self.stale[uid]]:
-                editing.remove(alive[uid], doomed)
-                changed.append(alive[uid])
-        for stroke in self.released:
-            stroke.operation = 0
+        redrawn = {uid for uid in self.stale if uid not in self.matrices}
         for draft in (each for each in self.drafts if each.found):
-            part = alive[draft.uid] if draft.uid else vacant.pop(0) if vacant else None
-            part = _store(context, draft, part)
-            source.add_target(part)
-            changed.append(part)
-        for part in vacant:  # its strokes went into another part
-            editing.empty(part)
-        strokes = [stroke for sitting in self.sittings for stroke in sitting.strokes]
+            owners = [s.part for found in draft.found for s in found.strokes if s.part in redrawn]
+            uid = draft.uid or max(owners, key=owners.count, default=0)
+            redrawn.discard(uid)
+            changed.append(drafts.commit(context, source, draft, alive.get(uid), self.stale.get(uid, set())))
+        for part in (alive[uid] for uid in self.stale if self.stale[uid] and alive[uid] not in changed):
+            drafts.drop(
+                part, self.stale[parts.uid_of(part)]
+            )  # its strokes are ignored, or went into another part
+            changed += [part] * parts.is_part(part)
         explained = {stroke for draft in self.drafts for found in draft.found for stroke in found.strokes}
+        for stroke in set(self.released) - explained:
+            stroke.operation = 0
+        strokes = [stroke for sitting in self.sittings for stroke in sitting.strokes]
         self.unexplained = [stroke for stroke in strokes if stroke not in explained]
         for stroke in self.unexplained:
-            stroke.part, stroke.operation = parts.uid_of(changed[-1]), 0
+            stroke.part, stroke.operation = (
+                stroke.part if stroke.part in alive else parts.uid_of(changed[-1]),
+                0,
+            )
         source.store_tags(strokes + self.released)
         for part in changed:
             part.free2cad.provider, part.free2cad.warnings = self.provider, "\n".join(self.notices())
@@ -228,31 +226,15 @@ class Job:
         return found
 
 
-def _stale_entries(part: bpy.types.Object, strokes: list[Stroke], again: bool) -> set[int]:
-    """The operations to read afresh, which strokes ask for by a negative number. All need the first."""
-    own = [stroke.operation for stroke in strokes if stroke.part == parts.uid_of(part)]
-    uids = [entry.uid for entry in part.free2cad.operations]
-    stale = {abs(uid) for uid in own if again or uid < 0}.intersection(uids)
-    return set(uids) if stale and uids[0] in stale and not part.free2cad.on_mesh else stale
-
-
-def _store(context: bpy.types.Context, draft: Draft, part: bpy.types.Object | None) -> bpy.types.Object:
-    if part is None:
-        part = stack.create(parts.home(context), Program(), draft.matrix)
-    elif not draft.uid:  # parsed again: the object stays, with its name, materials and modifiers
-        editing.empty(part)
-        part.matrix_world = Matrix(draft.matrix.tolist())
-    stack.rebase_readings(part)
-    for entry, found in zip(stack.extend(part, intent.settle(draft.program)), draft.found, strict=True):
-        entry.basis, entry.doubtful = entry.data, found.doubtful
-        stack.store_readings(entry, [stack.decode(entry.data), *found.others] if found.others else [])
-        for stroke in found.strokes:
-            stroke.part, stroke.operation = parts.uid_of(part), entry.uid
-    return part
-
-
-def _corners(obj: bpy.types.Object) -> np.ndarray:
-    return moved(np.array(obj.bound_box), np.array(obj.matrix_world))
+def _as_context(result: Result) -> Program:
+    """The parser reads new strokes against plain extrusions, or else against the solid that the part is."""
+    pairs = zip(result.resolved.operations, result.outcomes, strict=True)
+    loose = [
+        replace(each.loosened(outcome), typed=(), id="") for each, outcome in pairs if outcome.active_tools
+    ]
+    if all(is_plain(each) and not each.offset for each in loose):
+        return Program(tuple(loose), result.program.base)
+    return Program(base=to_mesh(result.solid))
 
 
 def _box(program: Program) -> np.ndarray:
@@ -283,7 +265,4 @@ def _centred(draft: Draft) -> Draft:
     corners, scale = _box(draft.program), np.cbrt(np.linalg.det(draft.matrix))
     change = scaling(scale)
     change[:3, 3] = -scale * np.append(corners.mean(axis=0)[:2], corners[0, 2])
-    for found in draft.found:
-        found.others = [transformed(operation, change) for operation in found.others]
-    program = transformed_program(draft.program, change)
-    return replace(draft, program=program, matrix=draft.matrix @ np.linalg.inv(change))
+    return draft.in_coordinates(change)

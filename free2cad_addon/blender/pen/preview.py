@@ -12,7 +12,6 @@ import bpy
 import numpy as np
 from manifold3d import Manifold
 
-from ...cad import intent
 from ...cad.contours import contours
 from ...cad.profile import Profile, Rectangle
 from ...cad.program import Extrusion, Mesh, Mode, Plane, Program
@@ -23,8 +22,9 @@ from ...parsing.parse import parse
 from ...sketch.camera import Camera
 from ...sketch.sketch import Sketch
 from ..parts import by_uid
-from ..stack import store as stack
-from .parsing import Draft, Job
+from ..stack import records
+from .drafts import Draft
+from .parsing import Job
 from .strokes import Pencil
 
 SLICE = 0.008  # seconds of work before the pen has its turn; the step in hand runs on past this
@@ -75,12 +75,14 @@ def _inputs(context: bpy.types.Context, pencil: bpy.types.Object) -> object:
         (zlib.crc32(each.points.tobytes()), each.part, each.operation, each.group) for each in source.read()
     ]
     targets = [alive[uid] for uid in source.targets() if uid in alive]
-    return drawn, [(stack.operations(part), part.matrix_world.copy()) for part in targets]
+    return drawn, [
+        (records.operations(part), records.variables(part), part.matrix_world.copy()) for part in targets
+    ]
 
 
 def _ghosts(draft: Draft) -> list[tuple[Mesh, Mode]]:
     """A new part whole; on a part that is there already, just what would be added or cut."""
-    new = intent.settle(draft.program).operations[-len(draft.found) :] if draft.uid else ()
+    new = [each.operation for each in draft.found] if draft.uid else []
     solids: list[tuple[Manifold, Mode]] = [(tool(each), each.mode) for each in new] or [
         (build(draft.program), "add")
     ]

@@ -13,7 +13,7 @@ from ...cad.program import axes_for
 from ...cad.transforms import moved
 from ...sketch.polyline import diagonal, unit
 from .. import meshes, parts
-from ..stack import store as stack
+from ..stack import own_mesh
 from . import strokes, views
 
 ISOMETRIC = axes_for(np.array([1.0, -1.0, 1.0]) / math.sqrt(3))
@@ -79,7 +79,7 @@ def resume(context: bpy.types.Context, part: bpy.types.Object, hide_parsed: bool
 
 def face_view(context: bpy.types.Context, part: bpy.types.Object, normal: np.ndarray, oblique: bool) -> None:
     """Turn to a face, given its normal in the world, with the part's own Z upward."""
-    turn = np.array(Matrix(stack.to_world(part).tolist()).to_quaternion().to_matrix())
+    turn = np.array(Matrix(own_mesh.to_world(part).tolist()).to_quaternion().to_matrix())
     axes = axes_for(unit(normal @ turn).round(6))
     if oblique:  # enough to show a depth, and clear of the views in which edges coincide
         side = (0.45, -0.6) if abs(axes[2, 2]) > 0.99 else (0.55, 0.45)

@@ -175,8 +175,8 @@ def fit_clipping(context: bpy.types.Context, size: float) -> None:
             space.clip_start, space.clip_end = size / 100, size * 1000
 
 
-def normal_at(context: bpy.types.Context, obj: bpy.types.Object, x: int, y: int) -> Vector | None:
-    """The normal, in the world, of the object's face under a point of the window."""
+def hit_at(context: bpy.types.Context, obj: bpy.types.Object, x: int, y: int) -> tuple[Vector, Vector] | None:
+    """The point of the object under a point of the window, and its normal there, in the world."""
     for viewport in viewports(context):
         region, camera = viewport.region, viewport.view.camera
         page = np.array([x - region.x, region.y + region.height - y])
@@ -187,6 +187,6 @@ def normal_at(context: bpy.types.Context, obj: bpy.types.Object, x: int, y: int)
                 obj.matrix_world.inverted_safe(),
             )
             start = Vector(point) + toward * 2 * obj.dimensions.length
-            hit, _, normal, _ = obj.ray_cast(inverse @ start, inverse.to_3x3() @ -toward)
-            return (normal @ inverse.to_3x3()).normalized() if hit else None
+            hit, place, normal, _ = obj.ray_cast(inverse @ start, inverse.to_3x3() @ -toward)
+            return (obj.matrix_world @ place, (normal @ inverse.to_3x3()).normalized()) if hit else None
     return None

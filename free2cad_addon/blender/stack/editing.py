@@ -1,48 +1,122 @@
-"""What a user can do to a stack. Each function leaves the part up to date."""
+"""Edits as the panel and the operators make them: in the scene's lengths, on a part's entries."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Collection
+import math
 from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...cad import intent
-from ...cad.faces import FLUSH, face_bounds, size_of
-from ...cad.profile import Circle, Profile, Rectangle
-from ...cad.program import Extrusion, Mesh, Mode, Operation, Plane, Program, area_vectors
-from ...cad.solid import build, from_mesh, to_mesh, tool
-from ...cad.transforms import transformed_mesh
+from ...cad import edits, formulas, variables, words
+from ...cad.evaluation import Result, work_out
+from ...cad.kinds import Extrusion
+from ...cad.kinds.pattern import Repetition
+from ...cad.kinds.profiled import Profiled
+from ...cad.operation import Operation, Typed
+from ...cad.parameters import POSITIONS, Unit, size_name, size_of_name, split_name
+from ...cad.profile import angle_of, chords
+from ...cad.program import Program, Variable
 from ...errors import Free2CADError
-from ...sketch.polyline import norms, unit
-from .. import meshes, parts
-from . import dimensions, tools
-from . import store as stack
-from .dimensions import Dimension
+from ...sketch.polyline import norms, on_circle, unit
+from .. import parts
+from . import migration, own_mesh, records, store
+from .records import Entry
 
-Entry = Any  # a properties.Entry; bpy's classes have no types
-
-
-def value_of(entry: Entry, dimension: Dimension) -> float | None:
-    """A dimension as it measures in the world, whatever the object's scale."""
-    operation = stack.decode(entry.data)
-    value = dimensions.measure(operation, dimension, _face(entry, dimension))
-    matrix = stack.to_world(entry.id_data)
-    return None if value is None else value * dimensions.stretch(operation, dimension, matrix)
+_OF_A_LOOP = {"width", "height", "diameter", "sides", "rounding", "rotation", *POSITIONS[0], *POSITIONS[1]}
+_SYMBOLS = {"MILLIMETERS": "mm", "CENTIMETERS": "cm", "INCHES": "in", "FEET": "ft"}
 
 
-def set_value(entry: Entry, dimension: Dimension, value: float, typed: bool = True) -> None:
-    operation = stack.decode(entry.data)
-    value = as_typed(value) / dimensions.stretch(operation, dimension, stack.to_world(entry.id_data))
-    rivals = next((names for names in dimensions.RIVALS if dimension.name in names), ())
-    keep = [each for each in typed_in(entry) if each != dimension]
-    keep = [each for each in keep if each.name not in rivals or each.loop != dimension.loop]
-    entry.typed = json.dumps(keep)
-    replace_operation(entry, dimensions.changed(operation, dimension, value, _face(entry, dimension), keep))
-    entry.typed = json.dumps([*keep, dimension] if typed else keep)
+def begin(part: bpy.types.Object, index: int | None = None) -> Result:
+    """The part, worked out, if it may be edited. With an index, if that entry may."""
+    if parts.is_part(part) and (reason := parts.why_not_editable(part)):
+        raise Free2CADError(f"{reason}.")
+    migration.upgrade(part)
+    if index == 0 and own_mesh.edited_by_hand(part):
+        raise Free2CADError(store.LOCKED)
+    return store.result_of(part)
+
+
+def state_of(entry: Entry) -> records.State:
+    if (
+        not entry.state and bpy.app.background
+    ):  # a script may have opened the file before it enabled the add-on
+        migration.upgrade(entry.id_data)
+    return records.state_of(entry)
+
+
+def _is_readable(entry: Entry) -> bool:
+    return bool(entry.id_data.free2cad.version <= parts.FORMAT_VERSION)
+
+
+def locate(owner: Any, name: str) -> tuple[Entry, str]:
+    """The entry that a property belongs to, and the full name of the size that it stands for."""
+    if name != "edge":
+        return owner, size_name(name, owner.loop * (name in _OF_A_LOOP))
+    entry = owner.id_data.path_resolve(owner.path_from_id().rpartition(".")[0])
+    return entry, size_name(name, entry.loop, owner.index)
+
+
+def scale_of(part: bpy.types.Object) -> float:
+    """From the program's lengths to the scene's. A rotation in float32 is not a scale."""
+    return float(f"{abs(np.cbrt(np.linalg.det(own_mesh.to_world(part)))):.6g}") or 1.0
+
+
+def metres_of(part: bpy.types.Object) -> float:
+    """In one of the program's units."""
+    return scale_of(part) * parts.metres_per_unit(bpy.context.scene)
+
+
+def stretch(entry: Entry, name: str) -> float:
+    """How much longer a size is in the world than in the program, whatever the object's scale."""
+    size, operation, (own, number, edge) = size_of_name(name), state_of(entry).operation, split_name(name)
+    if size is None or size.unit != "length":
+        return 1.0
+    matrix = own_mesh.to_world(entry.id_data)
+    if (
+        not isinstance(operation, Profiled)
+        or number >= len(operation.profile.loops)
+        or own_mesh.is_even(matrix)
+    ):
+        return scale_of(entry.id_data)
+    loop, direction = (
+        operation.profile.loops[number],
+        np.eye(3)[2 if own in ("depth", "offset") else int(own in POSITIONS[1])],
+    )
+    if own in ("width", "height"):
+        direction[:2] = on_circle(np.array(angle_of(loop) + (own == "height") * math.pi / 2))
+    elif own == "edge":
+        direction[:2] = unit(chords(loop.corners())[edge % len(loop.bulges)])
+    return float(f"{norms(matrix[:3, :3] @ (direction @ operation.plane.axes)):.6g}") or 1.0
+
+
+def value_of(entry: Entry, name: str) -> float | None:
+    """A size as it measures in the world; None if the operation has no such size."""
+    value = state_of(entry).sizes.get(name) if _is_readable(entry) else None
+    return None if value is None else value * stretch(entry, name)
+
+
+def sizes_shown(entry: Entry) -> list[str]:
+    """Those of the operation, and of the loop that is chosen."""
+    names = {name: split_name(name) for name in state_of(entry).sizes}
+    return [
+        name
+        for name, (own, loop, _) in names.items()
+        if loop == entry.loop or own not in {*_OF_A_LOOP, "edge"}
+    ]
+
+
+def holds_in_words(entry: Entry) -> list[str]:
+    part, operation = entry.id_data, state_of(entry).operation
+    names = {each.id: each.name for each in records.operations(part)}
+    if not isinstance(operation, Extrusion):
+        return []
+    return words.holds_in_words(operation, entry.loop, names, lambda length: length_in_words(part, length))
+
+
+def option_of(entry: Entry, name: str) -> Any:
+    return getattr(records.decode(entry.data, entry.name), name, None) if _is_readable(entry) else None
 
 
 def as_typed(value: float) -> float:
@@ -50,207 +124,183 @@ def as_typed(value: float) -> float:
     return float(str(np.float32(value)))
 
 
-def typed_values(part: bpy.types.Object, program: Program, names: Collection[str]) -> dimensions.Typed:
-    """The present values of the dimensions that the user has set, among those with these names."""
-    found = {}
-    for index, entry in enumerate(part.free2cad.operations):
-        for dimension in (each for each in typed_in(entry) if each.name in names):
-            value = dimensions.measure_in(program, index, dimension)
-            if value is not None and (
-                dimension.name != "depth" or program.operations[index].extent == "blind"
-            ):
-                found[index, dimension] = value
-    return found
+def _together(entry: Entry) -> list[int]:
+    """Editing one of the ticked entries edits them all."""
+    return parts.chosen_indices(entry.id_data) if entry.chosen else [parts.index_of(entry)]
 
 
-def typed_in(entry: Entry) -> list[Dimension]:
-    return [Dimension(*each) for each in json.loads(entry.typed or "[]")]
+def _set_sizes(entry: Entry, name: str, value: Typed) -> None:
+    part, indices = entry.id_data, _together(entry)
+    result = begin(part, indices[0])
+    able = [index for index in indices if name in result.outcomes[index].sizes] or indices[:1]
+    for index in able:
+        program = edits.set_size(result, index, name, value)
+        if isinstance(value, str):
+            variables.check_formulas(result, program, edits.home_of(result, index, name)[0])
+        result = work_out(program, result.segments) if index != able[-1] else result
+    store.write(part, program)
 
 
-def _face(entry: Entry, dimension: Dimension) -> np.ndarray | None:
-    if dimension.name not in dimensions.MARGINS:
-        return None
-    if entry.id_data.free2cad.on_mesh:
-        return np.reshape(entry.face[:], (2, 2)) if any(entry.face) else None
-    return face_bounds(Program(stack.operations(entry.id_data)), parts.index_of(entry))
+def type_size(entry: Entry, name: str, value: float) -> None:
+    if not _is_readable(entry):
+        begin(entry.id_data)
+    _set_sizes(entry, name, as_typed(value) / stretch(entry, name))
+
+
+def bare_units() -> tuple[str, str]:
+    """What a number with no unit means in a formula: the scene's length, and degrees."""
+    units = bpy.context.scene.unit_settings
+    return _SYMBOLS.get(units.length_unit, "in" if units.system == "IMPERIAL" else "m"), "deg"
+
+
+def _stored(part: bpy.types.Object, program: Program, text: str, unit: Unit) -> str:
+    return variables.stored_formula(program, text, unit, bare_units(), 1 / metres_of(part))
+
+
+def set_formula(entry: Entry, name: str, text: str) -> None:
+    """An empty one leaves the size at the value that it has. One that is only a number is typed as such."""
+    part, size, now = entry.id_data, size_of_name(name), state_of(entry).sizes.get(name)
+    if size is None or now is None:
+        raise Free2CADError(f"This operation has no {size.label if size else repr(name)}.")
+    value: Typed = _stored(part, begin(part).program, text, size.unit) if text.strip() else now
+    if isinstance(value, str) and not any(formulas.names_in(node := formulas.parse(value))):
+        value = formulas.value_of(node, lambda _: 0.0)
+    _set_sizes(entry, name, value)
+
+
+def formula_of(entry: Entry, name: str) -> str:
+    """As the user would type it; empty if the size has none."""
+    part, operation = entry.id_data, records.decode(entry.data, entry.name)
+    if isinstance(operation, Repetition) and name == "diameter":  # as in edits.home_of
+        operation, name = (
+            next((e for e in records.operations(part) if e.id in operation.members), operation),
+            "circle",
+        )
+    text = dict(operation.typed).get(name)
+    return shown(part, text) if isinstance(text, str) else ""
+
+
+def shown(part: bpy.types.Object, formula: str) -> str:
+    names = {each.id: each.name for each in records.operations(part)} if "." in formula else {}
+    return formula and variables.shown_formula(formula, names, metres_of(part))
+
+
+def length_in_words(part: bpy.types.Object, length: float) -> str:
+    """A length of the program's, in the scene's unit if that is not metres, and otherwise in millimetres."""
+    symbol = "mm" if bare_units()[0] == "m" else bare_units()[0]
+    return f"{round(length * metres_of(part) / formulas.LENGTHS[symbol], 3) + 0.0:g} {symbol}"
+
+
+def problem_of(entry: Entry) -> str:
+    return formulas.rescaled(entry.problem, lambda length: length_in_words(entry.id_data, length))
 
 
 def set_option(entry: Entry, name: str, value: Any) -> None:
-    """Set "mode", "extent" or "enabled"."""
-    old = stack.decode(entry.data)
-    new = replace(old, **{name: value})
-    if new.mode != old.mode:  # the far face that it went to is now behind it
-        new = replace(new, extent="blind")
-    replace_operation(entry, new)
+    part, indices = entry.id_data, _together(entry)
+    result = begin(part, indices[0])
+    able = [
+        index for index in indices if name in (*result.program.operations[index].OPTIONS, "enabled")
+    ] or indices[:1]
+    for index in able:
+        program = edits.set_option(result, index, name, value, 1 / metres_of(part))
+        result = work_out(program, result.segments) if index != able[-1] else result
+    store.write(part, program)
 
 
-def replace_operation(entry: Entry, operation: Operation) -> None:
-    """Later operations follow, and a typed distance from an edge stays what it was."""
-    part = entry.id_data
-    program = stack.read(part)
-    margins = typed_values(part, program, dimensions.MARGINS)
-    stack.write(part, dimensions.held(intent.edit(program, parts.index_of(entry), operation), margins))
+def leave_out(entry: Entry, copies: list[str]) -> None:
+    part, index = entry.id_data, parts.index_of(entry)
+    program = begin(part).program
+    if not isinstance(own := program.operations[index], Repetition):
+        raise Free2CADError("Only a pattern or a mirror has copies to leave out.")
+    store.write(
+        part, program.with_operation(index, replace(own, left_out=tuple(sorted({e.lower() for e in copies}))))
+    )
 
 
-def rebuild(part: bpy.types.Object, force: bool = False) -> None:
-    stack.write(part, intent.settle(stack.read(part)), force)
+def choose_loop(entry: Entry) -> None:
+    operation, sizes = state_of(entry)
+    last = len(operation.profile.holes) if isinstance(operation, Profiled) else 0
+    if entry.loop > last:
+        entry.loop = last
+    records.list_edges(entry, sizes)
+
+
+def variable_value(record: Any) -> float:
+    variable = records.variable_of(record)
+    return variable.value * (scale_of(record.id_data) if variable.unit == "length" else 1)
+
+
+def set_variable(
+    part: bpy.types.Object, name: str, value: float | str | None, unit: Unit | None = None
+) -> None:
+    """To a number, or to a formula over other variables. None keeps its value, without a formula."""
+    program = begin(part).program
+    old = next((each for each in program.variables if each.name == name), Variable(name, 0.0))
+    new = Variable(name, old.value, unit or old.unit)
+    if isinstance(value, str):
+        node = formulas.parse(text := _stored(part, variables.set_variable(program, new), value, new.unit))
+        is_number = not any(formulas.names_in(node))
+        new = (
+            replace(new, value=formulas.value_of(node, lambda _: 0.0))
+            if is_number
+            else replace(new, formula=text)
+        )
+    elif value is not None:
+        new = replace(new, value=as_typed(value) / (scale_of(part) if new.unit == "length" else 1))
+    store.write(part, variables.set_variable(program, new))
+
+
+def rename_variable(record: Any) -> None:
+    old, new, part = records.variable_of(record).name, record.name, record.id_data
+    if old != new:
+        record.name = old
+        with parts.reporting(part):
+            store.write(part, variables.renamed(begin(part).program, old, new))
+
+
+def add(part: bpy.types.Object, result: Result, operation: Operation, index: int | None = None) -> None:
+    """The new entry becomes the active one."""
+    twin = store.twin_of(part) if parts.is_part(part) else None
+    program = edits.inserted(result, [operation], index, reserved=store.read(twin).ids() if twin else set())
+    place = len(program.operations) - 1 if index is None else index
+    store.write(part, edits.held_on_circle(work_out(program, result.segments), place))
+    part.free2cad.active_index = place
+    for entry in part.free2cad.operations:
+        entry.chosen = False
+
+
+def remove(part: bpy.types.Object, indices: list[int]) -> None:
+    result = begin(part, min(indices))
+    if len(indices) < len(result.outcomes):
+        store.write(part, edits.removed(result, indices))
+    elif part.free2cad.on_mesh:
+        store.forget(part)
+    else:
+        raise Free2CADError("That would leave no operation. Delete the object instead.")
 
 
 def next_reading(entry: Entry) -> None:
     """The other operations stay on their own strokes, so stepping right round changes nothing."""
-    part = entry.id_data
-    stack.rebase_readings(part)
-    readings, program = stack.readings_of(entry), stack.read(part)
-    entry.reading = (entry.reading + 1) % len(readings)
-    entry.typed, entry.doubtful = "", False
-    operations = list(program.operations)
-    operations[parts.index_of(entry)] = readings[entry.reading]
-    stack.write(part, intent.settle(replace(program, operations=tuple(operations))))
-    for each in part.free2cad.operations:  # or the stored readings would be carried along with this change
-        each.basis = each.data
+    part, index = entry.id_data, parts.index_of(entry)
+    old, readings = begin(part, index), records.readings_of(entry)
+    chosen = (entry.reading + 1) % len(readings)
+    new = store.write(part, edits.substituted(old, index, readings[chosen]))
+    entry.reading, entry.doubtful, own = chosen, False, old.program.operations[index].id
+    for place, later in list(enumerate(part.free2cad.operations))[index + 1 :]:
+        if any(own in each.refers_to() for each in records.readings_of(later)):
+            earlier = old.before(place), new.before(place)
+            records.store_readings(
+                later, [edits.carried(each, *earlier) for each in records.readings_of(later)]
+            )
 
 
-def move(part: bpy.types.Object, index: int, target: int) -> None:
-    stack.rebase_readings(part)
-    part.free2cad.operations.move(index, target)
-    part.free2cad.active_index = target
-    rebuild(part)
-
-
-def duplicate(part: bpy.types.Object, index: int) -> None:
-    """The copy is put beside the original, toward the wider free side of their face, to be seen."""
-    entry = part.free2cad.operations[index]
-    operation, face = stack.decode(entry.data), _face(entry, Dimension("left"))
-    if face is not None:
-        room = {
-            name: dimensions.measure(operation, Dimension(name), face) or 0.0 for name in dimensions.MARGINS
-        }
-        side = max(room, key=room.__getitem__)
-        operation = dimensions.changed(operation, Dimension(side), room[side] / 2, face)
-    typed = json.dumps([each for each in typed_in(entry) if each.name not in dimensions.PLACES])
-    stack.add_entry(part, replace(operation, name=entry.name.rstrip("0123456789 "))).typed = typed
-    move(part, len(part.free2cad.operations) - 1, index + 1)
-
-
-def remove(part: bpy.types.Object, indices: list[int]) -> None:
-    stack.rebase_readings(part)
-    entries = part.free2cad.operations
-    for index in sorted(indices, reverse=True):
-        tools.release(entries[index])
-        entries.remove(index)
-    part.free2cad.active_index = max(0, min(part.free2cad.active_index, len(entries) - 1))
-    if entries:
-        rebuild(part)
-
-
-def primitive(shape: str, mode: Mode, plane: Plane, centre: np.ndarray, size: float) -> Operation:
-    x, y = map(float, centre)
-    loop = Rectangle((x, y), size, size) if shape == "BOX" else Circle((x, y), size / 2)
-    return Extrusion(mode, plane, Profile(loop), size / 2, "through_all" if mode == "subtract" else "blind")
-
-
-def add_primitive(part: bpy.types.Object, shape: str, mode: Mode, side: np.ndarray) -> None:
-    """Add a box or a cylinder in the middle of the largest face that looks toward `side`, in the world."""
-    program = stack.read(part)
-    corners = to_mesh(build(program)).corners
-    if not len(corners):
-        raise Free2CADError("The part is empty, so it has no face to add to. Switch an operation on.")
-    crossed = area_vectors(corners)
-    normals, toward = unit(crossed), unit(np.linalg.solve(stack.to_world(part)[:3, :3], side))
-    offsets = (normals * corners[:, 0]).sum(axis=1)
-    planes = np.column_stack([normals, offsets / size_of(program)]).round(4) + 0.0
-    face_of = np.unique(planes, axis=0, return_inverse=True)[1].ravel()
-    chosen = face_of == np.bincount(face_of, norms(crossed) * (normals @ toward) ** 3).argmax()
-    plane = Plane.facing(normals[chosen][0], offsets[chosen][0])
-    flat = plane.to_local(corners[chosen].reshape(-1, 3))[:, :2]
-    size = float(f"{np.ptp(flat, axis=0).min() / 3:.1g}")
-    operation = primitive(shape, mode, plane, (flat.min(axis=0) + flat.max(axis=0)) / 2, size)
-    stack.extend(part, intent.settle(replace(program, operations=(*program.operations, operation))))
-
-
-def is_just_its_program(part: bpy.types.Object, modifiers: int | None = None) -> bool:
-    """Whether nothing of the user's shapes it: no mesh, no hand edit, and none of the first modifiers."""
-    ours = set(tools.slots(part))
-    theirs = (each for slot, each in enumerate(part.modifiers[:modifiers]) if slot not in ours)
-    return not (part.free2cad.on_mesh or stack.edited_by_hand(part) or any(m.show_viewport for m in theirs))
-
-
-def exact_solid(program: Program) -> Mesh:
-    """With the viewport's round faces, but without the overlap that Blender's solvers need."""
-    solid, size = build(Program(base=program.base)), stack.rounded_size(program)
-    for operation in (each for each in program.operations if each.enabled):
-        body = tool(operation, stack.segments_for(operation, size))
-        solid = solid + body if operation.mode == "add" else solid - body
-    return to_mesh(solid.simplify(FLUSH * size))
-
-
-def apply(part: bpy.types.Object) -> None:
-    """Make the part a plain mesh. Modifiers after its booleans, such as a Bevel, stay live."""
-    count = max(tools.slots(part), default=-1) + 1
-    old, materials = part.data, list(part.data.materials)
-    plain = len(materials) < 2 and not old.uv_layers and not part.vertex_groups
-    if plain and is_just_its_program(part, count) and (count or not tools.is_broken(part)):
-        data = bpy.data.meshes.new(old.name)
-        mesh = transformed_mesh(exact_solid(stack.read(part)), stack.frame(part))
-        data.from_pydata(mesh.vertices.tolist(), [], mesh.triangles.tolist())
-        for material in materials:
-            data.materials.append(material)
-    else:
-        with meshes.up_to(part, count) as (double, depsgraph):
-            data = bpy.data.meshes.new_from_object(double, preserve_all_data_layers=True, depsgraph=depsgraph)
-    if not part.free2cad.on_mesh:  # the user's own faces are not ours to merge
-        meshes.clean(data, drop_vertices=True)
-    for key in (stack.BUILT, meshes.LAYOUT):
-        data.pop(key, None)
-    if stack.REST in data.attributes:
-        data.attributes.remove(data.attributes[stack.REST])
-    for modifier in part.modifiers[:count]:
-        if modifier.show_viewport:
-            part.modifiers.remove(modifier)
-    forget(part)
-    part.data, name = data, old.name
-    if not old.users:
-        bpy.data.meshes.remove(old)
-        data.name = name
-
-
-def bevel(part: bpy.types.Object, width: float, segments: int) -> None:
-    """Add a Bevel unless there is one, behind two modifiers that clear away the booleans' tiny edges."""
-    if not any(each.type == "BEVEL" for each in part.modifiers):
-        added = part.modifiers.new("Bevel", "BEVEL")
-        added.width, added.segments = width, segments
-        added.harden_normals, added.miter_outer = True, "MITER_ARC"
-    exposed = tools.exposed_bevel(part)
-    if exposed is not None:
-        weld, planar = part.modifiers.new("Weld", "WELD"), part.modifiers.new("Join Faces", "DECIMATE")
-        weld.mode, weld.merge_threshold = (
-            "CONNECTED",
-            5 * stack.OVERLAP * max(np.ptp(np.array(part.bound_box), axis=0)),
-        )
-        planar.decimate_type, planar.angle_limit, planar.delimit = "DISSOLVE", 10 * meshes.FLAT, {"MATERIAL"}
-        for each in (weld, planar):
-            each.show_expanded = False
-            part.modifiers.move(part.modifiers.find(each.name), part.modifiers.find(exposed.name))
-
-
-def forget(part: bpy.types.Object) -> None:
-    """Drop the stack. The part keeps its number, so its strokes still count as parsed."""
-    for entry in part.free2cad.operations:
-        tools.release(entry)
-    part.free2cad.operations.clear()
-    part.free2cad.property_unset("frame")
-
-
-def empty(part: bpy.types.Object) -> None:
-    """Drop the stack and the geometry, ready for another program."""
-    forget(part)
-    if part.data.users > 1:
-        part.data = part.data.copy()
-    part.data.clear_geometry()
-    part.data.pop(stack.BUILT, None)
+def rebuild(part: bpy.types.Object) -> None:
+    program = begin(part).program
+    base = program.base if part.free2cad.on_mesh else None
+    store.write(part, Program(records.operations(part), base, program.variables), force=True)
 
 
 def check_closed(obj: bpy.types.Object) -> None:
-    base = stack.read(obj).base
-    if base is not None and (not len(base.triangles) or from_mesh(base).volume() <= 0):
+    base = store.result_of(obj).base
+    if base is not None and base.body.solid.volume() <= 0:
         raise Free2CADError("The mesh is empty or inside out. Recalculate its normals, or pick another.")

@@ -1,110 +1,71 @@
-"""Cutters are grown so that Blender's solvers leave no skin. This finds the sides that must stay put.
+"""Blender's solvers work in 32-bit floats, and need a tool to overlap what it touches, not just to meet it.
 
-A side that lies on a face of the part, with the material beyond it, would scuff that face if it grew:
-cutting a boss down to its base would leave a hair-thin step in the base. A boss is only sunk into its
-base, so one that leans on the part with a side has that side pushed in; and a face that runs on
-from an overhanging boss's underside sinks with it.
+So a tool's face that lies on a face of the solid is moved outward by a hair: a boss into its base, a cutter
+out into the air. Faces that touch nothing stay exact.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
-from manifold3d import Manifold
 
-from ...cad import intent
-from ...cad.faces import END, FLUSH, SIDES, START, Faces, Seen, faces_of, size_of
-from ...cad.program import Operation, Program, vector
-from ...cad.solid import build_near, tool
-from ...sketch.polyline import left_of, unit
+from ...cad.blends import Blend
+from ...cad.bodies import meeting, solid_from, to_mesh
+from ...cad.geometry import FLUSH, Mesh, area_vectors
+from ...cad.tools import Tool, Tools, change_of_volume, labelled_solid, solid_of
+from ...sketch.polyline import dot, norms, unit
 
-
-def before_growing(program: Program, overlap: float) -> list[Operation]:
-    """The operations, with such sides drawn in by as much as they are about to grow."""
-    operations = list(program.operations)
-    if len(operations) < 2:
-        return operations
-    faces, tolerance = faces_of(program.operations), FLUSH * size_of(program)
-    for index, operation in enumerate(program.operations):
-        if not operation.enabled or not index:
-            continue
-        seen = Seen(operation, faces, tolerance)
-        seen.touching &= faces.owners < index
-        corners = operation.profile.outer.corners()
-        inward = left_of(unit(np.roll(corners, -1, axis=0) - corners))
-        flush = {edge for edge, _, _ in seen.ties(None) if edge is not None}
-        looks = seen.normals[seen.touching, :2] * faces.outward[seen.touching, None]
-        edges = [edge for edge in flush if (looks @ inward[edge] > 0.999).any()]
-        if operation.mode == "add":
-            leaning = [
-                (e, inward[e], inward[e] @ corners[e] - overlap)
-                for e in edges
-                if _is_against(seen, inward[e])
-            ]
-            operation = intent.stretched(operation, list[intent.Line](leaning), tolerance)
-            under = seen.level(0.0)
-            on_cut = under is not None and program.operations[faces.owners[under]].mode == "subtract"
-            operations[index] = _sunk(operation, overlap / 2) if on_cut else operation
-            continue
-        floor = seen.level(-operation.depth)
-        on_floor = floor is not None and seen.normals[floor, 2] * faces.outward[floor] > 0
-        if not on_floor and not edges:
-            continue
-        body, earlier = tool(operation), replace(program, operations=program.operations[:index])
-        solid = build_near(earlier, tool(operation, overlap=2 * overlap))
-        if (
-            on_floor
-            and operation.depth > 2 * overlap
-            and _backed(solid, body, -overlap * operation.plane.normal)
-        ):
-            operation = replace(operation, depth=operation.depth - overlap)
-        lines: list[intent.Line] = [
-            (edge, inward[edge], inward[edge] @ corners[edge] + overlap)
-            for edge in edges
-            if _backed(solid, body, -overlap * inward[edge] @ operation.plane.axes[:2])
-        ]
-        operations[index] = intent.stretched(operation, lines, tolerance)
-    for face in _beside_undersides(program, faces, tolerance):
-        owner = int(faces.owners[face])
-        operations[owner] = _moved_out(operations[owner], faces, face, overlap, tolerance)
-    return operations
+OVERLAP = 4e-5  # of the part's size
+_MIXER = np.array([0.31, 0.57, 0.76])  # turns a normal into one number to sort by
 
 
-def _beside_undersides(program: Program, faces: Faces, tolerance: float) -> list[int]:
-    """The ends and sides of bosses that are flush with another boss's underside, and look the same way."""
-    bosses = np.array([each.mode == "add" and each.enabled for each in program.operations])
-    bosses[0] &= program.base is not None  # the part's own mesh is neither sunk nor moved
-    found = np.zeros(len(faces.owners), bool)
-    for index in np.flatnonzero(bosses):
-        seen = Seen(program.operations[index], faces, tolerance)
-        level = (abs(seen.corners[..., 2]) < tolerance).all(axis=1)
-        found |= seen.touching & level & (seen.normals[:, 2] * faces.outward < -0.999)
-    return np.flatnonzero(found & bosses[faces.owners] & (faces.numbers != START)).tolist()
+@lru_cache(maxsize=2048)
+def overlapping(tool: Tool, near: Tools, size: float) -> Mesh:
+    """`near` are the earlier tools around it."""
+    mesh, adds = tool.body.mesh, tool.mode == "add"
+    if not near or isinstance(tool.shape, Blend):  # which is made to overshoot wherever it may
+        return mesh
+    areas, solid = area_vectors(mesh.corners), labelled_solid(near).mesh.corners
+    solid = solid[meeting(np.stack([solid.min(axis=1), solid.max(axis=1)], axis=1), tool.body.box)]
+    touching = _lie_on(mesh.corners, solid[:, ::-1] if adds else solid, size)
+    if not touching.any():
+        return mesh
+    grown = Mesh(mesh.vertices + _moves(mesh, areas, touching * OVERLAP * size), mesh.triangles)
+    # Where a face only partly touches, the rest of it must not move: it would leave a hair-thin step.
+    body, before, exact = solid_from(grown), solid_of(near), tool.body.solid
+    shared = body ^ before
+    change = body.volume() - shared.volume() if adds else -shared.volume()
+    if abs(change - change_of_volume(tool, near)) < 1e-3 * OVERLAP * size * norms(areas[touching]).sum():
+        return grown
+    return to_mesh(exact + shared if adds else body - (shared - exact))
 
 
-def _sunk(boss: Operation, distance: float) -> Operation:
-    """The face of a cut draws back by a whole overlap, so a boss on it has further to go."""
-    origin = vector(boss.plane.origin - distance * boss.plane.normal)
-    return replace(boss, plane=replace(boss.plane, origin=origin), depth=boss.depth + distance)
+def _lie_on(own: np.ndarray, others: np.ndarray, size: float) -> np.ndarray:
+    """Which triangles are in the plane of one of the others, and face its way."""
+    if not len(others):
+        return np.zeros(len(own), bool)
+    normals, their_normals = unit(area_vectors(own)), unit(area_vectors(others))
+    origin = own[0, 0]
+    keys, their_keys = (
+        n @ _MIXER + dot(n, c[:, 0] - origin) / size for n, c in ((normals, own), (their_normals, others))
+    )
+    order = their_keys.argsort()
+    found = np.zeros(len(own), bool)
+    for step in (-1, 0):
+        match = order[(np.searchsorted(their_keys[order], keys) + step).clip(0, len(order) - 1)]
+        level = abs(dot(own[:, 0] - others[match, 0], their_normals[match])) < FLUSH * size
+        found |= level & (dot(normals, their_normals[match]) > 1 - 1e-8)
+    return found
 
 
-def _moved_out(boss: Operation, faces: Faces, face: int, overlap: float, tolerance: float) -> Operation:
-    if faces.numbers[face] == END:
-        return replace(boss, depth=boss.depth + overlap)
-    edge, outward = int(faces.numbers[face]) - SIDES, boss.plane.axes[:2] @ faces.normals[face]
-    offset = outward @ boss.plane.to_local(faces.corners[face, 0])[:2] + overlap
-    outer = edge < len(boss.profile.outer.bulges)
-    return intent.stretched(boss, [(edge, outward, offset)], tolerance) if outer else boss
-
-
-def _is_against(seen: Seen, inward: np.ndarray) -> bool:
-    """Whether a face that looks into the boss meets it over some of its height, not only at its foot."""
-    looks = seen.normals[:, :2] @ inward * seen.faces.outward > 0.999
-    return bool((seen.touching & looks & (seen.overlap[:, 2] > 10 * seen.tolerance)).any())
-
-
-def _backed(solid: Manifold, cutter: Manifold, step: np.ndarray) -> bool:
-    """Whether all that the cutter removes next to one side has more material a `step` beyond that side."""
-    beyond = (solid ^ cutter).translate(tuple(step)) - cutter
-    return bool((beyond - solid).volume() <= 1e-3 * beyond.volume())
+def _moves(mesh: Mesh, areas: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """For each vertex, the least move that takes each of its triangles that far along its normal."""
+    normals = unit(areas) * (norms(areas) > 1e-9 * norms(areas).max())[:, None]
+    terms = np.column_stack(
+        [(normals[:, :, None] * normals[:, None]).reshape(-1, 9), normals * distances[:, None]]
+    )
+    sums = np.array(
+        [np.bincount(mesh.triangles.ravel(), each.repeat(3), len(mesh.vertices)) for each in terms.T]
+    ).T
+    return np.linalg.solve(sums[:, :9].reshape(-1, 3, 3) + 1e-7 * np.eye(3), sums[:, 9:, None])[..., 0]

@@ -1,29 +1,47 @@
-"""A part's tool objects and Boolean modifiers: who owns them, and where they go."""
+"""A part's tool objects, and the Boolean modifiers that they share: who owns them, and where they go.
+
+Each modifier's operand is a collection that is in no scene. The tools are also in one hidden collection that is.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import bpy
 
 from .. import parts
 
 TOOL, TOOLS = "free2cad_tool", "free2cad_tools"  # mark the objects and their collection, whatever their names
+OPERANDS = "free2cad_operands"  # on a modifier's collection: its part's uid
 FINISHING = {"BEVEL", "WEIGHTED_NORMAL", "NORMAL_EDIT", "EDGE_SPLIT", "TRIANGULATE", "WELD", "DECIMATE"}
+Batch = tuple[
+    int, str, list[bpy.types.Object]
+]  # its stretch of the modifier stack, its operation, and its tools
 
 
-def modifier_of(entry: bpy.types.PropertyGroup) -> bpy.types.Modifier | None:
-    ours = (each for each in entry.id_data.modifiers if each.persistent_uid == entry.modifier)
-    return next((each for each in ours if each.type == "BOOLEAN"), None)
+def holders(entry: Any) -> list[Any]:
+    """Whatever has a `tool`."""
+    return [entry, *entry.more_tools]
 
 
-def tooled(part: bpy.types.Object) -> list[bpy.types.PropertyGroup]:
-    """The entries that need a tool: all but the one that is the part's own mesh."""
-    return list(part.free2cad.operations[0 if part.free2cad.on_mesh else 1 :])
+def tools_of(part: bpy.types.Object) -> Iterator[bpy.types.Object]:
+    return (
+        each.tool for entry in part.free2cad.operations for each in holders(entry) if each.tool is not None
+    )
 
 
 def slots(part: bpy.types.Object) -> list[int]:
     """Where the part's booleans are in its modifier stack."""
-    ours = {entry.modifier for entry in part.free2cad.operations} if parts.uid_of(part) else set()
-    return [index for index, each in enumerate(part.modifiers) if each.persistent_uid in ours]
+    if not parts.uid_of(part):
+        return []
+    old = [entry.modifier for entry in part.free2cad.operations] if parts.is_old(part) else []
+    ours = {*map(int, part.free2cad.booleans.split()), *old}
+    return [
+        index
+        for index, each in enumerate(part.modifiers)
+        if each.persistent_uid in ours and each.type == "BOOLEAN"
+    ]
 
 
 def first_slot(part: bpy.types.Object) -> int:
@@ -34,20 +52,17 @@ def first_slot(part: bpy.types.Object) -> int:
     return max((index + 1 for index, shapes in enumerate(shaping) if shapes), default=0)
 
 
-def is_broken(part: bpy.types.Object) -> bool:
-    """Whether a tool or a modifier has been deleted by hand."""
-    operands = {each.persistent_uid: each.object for each in part.modifiers if each.type == "BOOLEAN"}
-    return any(entry.tool is None or operands.get(entry.modifier) != entry.tool for entry in tooled(part))
+def operands_of(modifier: bpy.types.Modifier) -> list[bpy.types.Object]:
+    if modifier.operand_type == "OBJECT":
+        return [modifier.object] if modifier.object else []
+    return modifier.collection.objects[:] if modifier.collection else []
 
 
-def is_inside_out(part: bpy.types.Object) -> bool:
-    """Applying a negative scale gives the tools a mirroring matrix, which the Manifold solver misreads."""
-    first = next((entry.tool for entry in part.free2cad.operations if entry.tool is not None), None)
-    return (
-        first is not None
-        and first.parent == part
-        and (first.matrix_parent_inverse @ first.matrix_basis).is_negative
-    )
+def stretches(part: bpy.types.Object) -> dict[bpy.types.Object, int]:
+    """For each tool in use, how many of the user's own modifiers come before it."""
+    return {
+        tool: slot - k for k, slot in enumerate(slots(part)) for tool in operands_of(part.modifiers[slot])
+    }
 
 
 def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
@@ -56,54 +71,88 @@ def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
     return after[0] if after and after[0].type == "BEVEL" else None
 
 
-def provide(part: bpy.types.Object, solver: str) -> list[bpy.types.Modifier]:
-    """Make sure that each operation has its own tool and modifier, in order, and return the modifiers."""
-    if not part.free2cad.on_mesh:
-        release(part.free2cad.operations[0])
+def provide(part: bpy.types.Object, counts: Sequence[int]) -> list[list[bpy.types.Object]]:
+    """Give each entry that many tool objects of its own."""
     _take_own_tools(part)
-    ours = {each.persistent_uid: each for each in part.modifiers if each.type == "BOOLEAN"}
-    modifiers = []
-    for entry in tooled(part):
-        if entry.tool is None:
-            entry.tool = _new_tool(part, f"{part.name} {entry.name}")
-        if entry.tool.users < 2:  # held by the entry alone, so in no collection
-            _collection(part).objects.link(entry.tool)
-        modifier = ours.get(entry.modifier)
-        if modifier is None:
-            slot = max(slots(part), default=first_slot(part) - 1) + 1
-            modifier = part.modifiers.new(entry.name, "BOOLEAN")
+    found, spare = [], []
+    home = _collection(part) if any(counts) else None
+    housed = set(home.objects if home else ())
+    for entry, count in zip(part.free2cad.operations, counts, strict=True):
+        while len(entry.more_tools) < count - 1:
+            entry.more_tools.add()
+        for each in holders(entry)[count:]:
+            if each.tool is not None:
+                spare.append(each.tool)
+                each.tool = None
+        while len(entry.more_tools) > max(count - 1, 0):
+            entry.more_tools.remove(len(entry.more_tools) - 1)
+        for each in holders(entry)[:count]:
+            if each.tool is None:
+                each.tool = _new_tool(part, f"{part.name} {entry.name}")
+            if home and each.tool not in housed:
+                home.objects.link(each.tool)
+        found.append([each.tool for each in holders(entry)[:count]])
+    _remove(spare)
+    return found
+
+
+def arrange(part: bpy.types.Object, batches: Sequence[Batch], solver: str, force: bool) -> None:
+    """One modifier to each batch. The user's own keep their places, and a boolean that they hid stays hidden."""
+    found = [(slot - k, part.modifiers[slot]) for k, slot in enumerate(slots(part))]
+    solver = next((each.solver for _, each in found if each.solver != "MANIFOLD"), solver)
+    spare, used, first = [], [], first_slot(part)
+    for stretch, operation, tools in batches:
+        while found and found[0][0] < stretch:
+            spare.append(found.pop(0)[1])
+        if found and found[0][0] == stretch:
+            modifier = found.pop(0)[1]
+        else:
+            slot = part.modifiers.find(used[-1].name) + 1 if used else first
+            modifier = part.modifiers.new("Boolean", "BOOLEAN")
             modifier.solver, modifier.show_expanded = solver, False
-            entry.modifier = modifier.persistent_uid
             part.modifiers.move(part.modifiers.find(modifier.name), slot)
-        if modifier.object != entry.tool:
-            modifier.object = entry.tool
-        modifiers.append(modifier)
-    _put_in_order(part, modifiers)
-    return modifiers
+        if (
+            modifier.operand_type != "COLLECTION"
+            or modifier.operation != operation
+            or not modifier.collection
+        ):
+            modifier.name = "Additions" if operation == "UNION" else "Cuts"
+        wanted = {"operand_type": "COLLECTION", "object": None, "operation": operation, "solver": solver}
+        for name, value in (
+            wanted | dict.fromkeys(("show_viewport", "show_render") if force else (), True)
+        ).items():
+            if getattr(modifier, name) != value:  # each assignment rebuilds the dependency graph
+                setattr(modifier, name, value)
+        _fill(part, modifier, tools)
+        used.append(modifier)
+    part.free2cad.booleans = " ".join(str(each.persistent_uid) for each in used)
+    part.free2cad.tool_count = sum(len(tools) for _, _, tools in batches)
+    if spare := spare + [each for _, each in found]:
+        for modifier in spare:
+            part.modifiers.remove(modifier)
+        _remove([])
 
 
-def _put_in_order(part: bpy.types.Object, modifiers: list[bpy.types.Modifier]) -> None:
-    """Shuffle the part's booleans among their own slots, so that the user's modifiers keep theirs."""
-    now = [each.name for each in part.modifiers]
-    wanted = now.copy()
-    for slot, modifier in zip(slots(part), modifiers, strict=True):
-        wanted[slot] = modifier.name
-    if wanted != now:
-        for slot, name in enumerate(wanted):
-            if part.modifiers.find(name) != slot:
-                part.modifiers.move(part.modifiers.find(name), slot)
+def _fill(part: bpy.types.Object, modifier: bpy.types.Modifier, tools: list[bpy.types.Object]) -> None:
+    if modifier.collection is None or modifier.collection.get(OPERANDS) != parts.uid_of(part):
+        modifier.collection = bpy.data.collections.new(f"{part.name} {modifier.name}")
+        modifier.collection[OPERANDS] = parts.uid_of(part)
+    objects = modifier.collection.objects
+    now = set(objects)
+    for tool in now.difference(tools):
+        objects.unlink(tool)
+    for tool in tools:
+        if tool not in now:
+            objects.link(tool)
 
 
-def release(entry: bpy.types.PropertyGroup) -> None:
-    """Remove an operation's modifier, and its tool unless that is another part's."""
-    part, tool = entry.id_data, entry.tool
-    if (modifier := modifier_of(entry)) is not None:
-        part.modifiers.remove(modifier)
-    entry.modifier = 0
-    if tool is not None:
-        entry.tool = None
-        if tool.parent == part:
-            _remove([tool])
+def release(part: bpy.types.Object, entries: Iterable[Any]) -> None:
+    """Remove these operations' tools, unless they are another part's."""
+    own = []
+    for each in (holder for entry in entries for holder in holders(entry) if holder.tool is not None):
+        own += [each.tool] if each.tool.parent == part else []
+        each.tool = None
+    _remove(own)
 
 
 def tidy() -> None:
@@ -115,15 +164,17 @@ def tidy() -> None:
         if TOOL in obj:
             if obj.parent is None and obj.hide_select:  # one that the user has taken over is selectable
                 strays.append(obj)
+        elif obj.free2cad.version > parts.FORMAT_VERSION:
+            held.update(tools_of(obj))
         elif obj.users and not obj.override_library:
             if obj.free2cad.uid in seen:
                 obj.free2cad.uid = parts.new_uid()
             seen.add(obj.free2cad.uid)
             _take_own_tools(obj)
-            held.update(entry.tool for entry in obj.free2cad.operations)
+            held.update(tools_of(obj))
         elif not obj.users:  # unlinked: it goes when the file is saved, and takes its tools along
-            for tool in (entry.tool for entry in obj.free2cad.operations if entry.tool is not None):
-                for collection in tool.users_collection if tool.parent == obj else ():
+            for tool in (each for each in tools_of(obj) if each.parent == obj):
+                for collection in (each for each in tool.users_collection if OPERANDS not in each):
                     collection.objects.unlink(tool)
     if strays:
         held.update(getattr(each, "object", None) for obj in bpy.data.objects for each in obj.modifiers)
@@ -131,15 +182,28 @@ def tidy() -> None:
 
 
 def _take_own_tools(part: bpy.types.Object) -> None:
+    copies = {}
     for entry in part.free2cad.operations:
-        if entry.tool is not None and entry.tool.parent != part:
-            tool, placement = entry.tool.copy(), entry.tool.matrix_parent_inverse.copy()
+        for each in (
+            holder for holder in holders(entry) if holder.tool is not None and holder.tool.parent != part
+        ):
+            tool, placement = each.tool.copy(), each.tool.matrix_parent_inverse.copy()
             tool.data, tool.name = tool.data.copy(), f"{part.name} {entry.name}"
             tool.parent, tool.matrix_parent_inverse = part, placement
-            entry.tool = tool
-            _collection(part).objects.link(tool)
-            if (modifier := modifier_of(entry)) is not None:
-                modifier.object = tool
+            copies[each.tool] = tool
+            each.tool = tool
+    if copies:
+        home = _collection(part)
+        for tool in copies.values():
+            home.objects.link(tool)
+        for modifier in (part.modifiers[slot] for slot in slots(part)):
+            own = [copies.get(tool, tool) for tool in operands_of(modifier)]
+            if modifier.operand_type == "OBJECT":
+                modifier.object = next(iter(own), None)
+            else:
+                modifier.collection = None
+                _fill(part, modifier, own)
+        _remove([])
 
 
 def _new_tool(part: bpy.types.Object, name: str) -> bpy.types.Object:
@@ -154,13 +218,22 @@ def _hide(tool: bpy.types.Object) -> None:
     tool.hide_viewport = tool.hide_render = tool.hide_select = True
 
 
-def put_away(tool: bpy.types.Object) -> None:
-    """Appending a part shows its tools, and drops them into the active collection."""
-    if not any(TOOLS in collection for collection in tool.users_collection):
-        for collection in tool.users_collection:
-            collection.objects.unlink(tool)
-        _collection(tool.parent).objects.link(tool)
-        _hide(tool)
+def put_away(appended: list[bpy.types.ID]) -> None:
+    """Appending a part shows its tools, and drops them and their collections into the scene."""
+    operands = {each for each in appended if isinstance(each, bpy.types.Collection) and OPERANDS in each}
+    for parent in (
+        [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)] if operands else ()
+    ):
+        for collection in operands.intersection(parent.children):
+            parent.children.unlink(collection)
+    for tool in (
+        each for each in appended if isinstance(each, bpy.types.Object) and TOOL in each and each.parent
+    ):
+        if not any(TOOLS in collection for collection in tool.users_collection):
+            for collection in (each for each in tool.users_collection if OPERANDS not in each):
+                collection.objects.unlink(tool)
+            _collection(tool.parent).objects.link(tool)
+            _hide(tool)
 
 
 def _collection(part: bpy.types.Object) -> bpy.types.Collection:
@@ -176,7 +249,10 @@ def _collection(part: bpy.types.Object) -> bpy.types.Collection:
 
 
 def _remove(tools: list[bpy.types.Object]) -> None:
+    """And any collection of ours that is left empty or unused."""
     if tools:
         bpy.data.batch_remove([*tools, *(tool.data for tool in tools if tool.data.users == 1)])
-        ours = (each for each in bpy.data.collections if TOOLS in each and not each.library)
-        bpy.data.batch_remove([each for each in ours if not each.objects and not each.children])
+    local = [each for each in bpy.data.collections if not each.library]
+    empty = [each for each in local if tools and TOOLS in each and not each.objects and not each.children]
+    if unused := empty + [each for each in local if OPERANDS in each and not each.users]:
+        bpy.data.batch_remove(unused)

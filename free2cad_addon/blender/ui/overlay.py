@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
 from ...cad.contours import drawn_edges
+from ...cad.kinds.profiled import Profiled
 from ...cad.profile import Outline
-from ...cad.program import Mesh, Operation
-from ...cad.solid import to_mesh, tool
+from ...cad.program import Mesh
 from ...cad.transforms import moved, transformed_mesh
 from ...sketch.polyline import unit
-from .. import handlers, parts
-from ..pen import aids, strokes, views
+from .. import meshes, parts
+from ..pen import aids, strokes, timers, views
 from ..pen.views import View
-from ..stack import store as stack
+from ..stack import own_mesh, records, tools
 
 Color = tuple[float, ...]
 GRID, GROUND = (0.6, 0.7, 0.8, 0.14), (0.6, 0.7, 0.8, 0.09)
@@ -36,17 +35,22 @@ class Shape(NamedTuple):
 
 
 def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
-    pencil, active = handlers.pencil_in_hand(context), context.view_layer.objects.active
+    pencil, active = timers.pencil_in_hand(context), context.view_layer.objects.active
     settings = parts.settings_of(pencil)
     if pencil is not None and settings is not None:
         if settings.show_grid:
             yield from _grid(np.array(pencil.matrix_world), settings.step, view)
-        if settings.preview and (preview := handlers.loaded("pen.preview")):
+        if settings.preview and (preview := timers.loaded("preview")):
             for ghost, mode in preview.current.ghosts:
                 yield from _solid(ghost, view, *((GHOST, GHOST_EDGES) if mode == "add" else (CUT, CUT_EDGES)))
     if parts.is_part(active) and not parts.why_not_editable(active) and active.select_get():
-        body = _body(stack.decode(parts.active_entry(active).data))
-        yield from _solid(transformed_mesh(body, stack.to_world(active)), view, ACTIVE, ACTIVE_EDGES)
+        entry = parts.active_entry(active)
+        own = [each.tool for each in tools.holders(entry) if each.tool is not None]
+        for obj in own or [active] * (parts.index_of(entry) == 0 and not active.free2cad.on_mesh):
+            matrix = active.matrix_world if obj == active else active.matrix_world @ obj.matrix_parent_inverse
+            yield from _solid(
+                transformed_mesh(meshes.read(obj.data), np.array(matrix)), view, ACTIVE, ACTIVE_EDGES
+            )
     sketch = parts.active_sketch(context)
     if sketch is None:
         yield from _strokes(context, strokes.Annotations(context.scene).read())
@@ -59,11 +63,6 @@ def _grid(matrix: np.ndarray, step: float, view: View) -> Iterator[Shape]:
     rim = aids.grid_ground(step)
     yield Shape(moved(np.concatenate([rim, np.zeros((len(rim), 1, 3))], axis=1), matrix), GROUND)
     yield Shape(moved(aids.grid_lines(back, step), matrix), GRID)
-
-
-@lru_cache(maxsize=4)
-def _body(operation: Operation) -> Mesh:
-    return to_mesh(tool(operation))
 
 
 def _solid(mesh: Mesh, view: View, fill: Color, line: Color) -> Iterator[Shape]:
@@ -97,11 +96,13 @@ def labels(context: bpy.types.Context) -> Iterator[tuple[np.ndarray, str]]:
     if parts.why_not_editable(part) or not part.select_get():
         return
     entry = parts.active_entry(part)
-    operation = stack.decode(entry.data)
+    operation = records.state_of(entry).operation
+    if not isinstance(operation, Profiled):
+        return
     loop = operation.profile.loops[min(entry.loop, len(operation.profile.holes))]
     if isinstance(loop, Outline):
         middles = operation.plane.to_world((loop.corners() + np.roll(loop.corners(), -1, axis=0)) / 2)
-        for number, point in enumerate(moved(middles, stack.to_world(part)), 1):
+        for number, point in enumerate(moved(middles, own_mesh.to_world(part)), 1):
             yield point, str(number)
 
 

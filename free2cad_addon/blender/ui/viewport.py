@@ -31,7 +31,8 @@ class FREE2CAD_GGT_depth(bpy.types.GizmoGroup):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         part = context.view_layer.objects.active
-        return context.mode == "OBJECT" and not parts.why_not_editable(part) and part.select_get()
+        ready = context.mode == "OBJECT" and not parts.why_not_editable(part) and part.select_get()
+        return bool(ready and parts.active_entry(part).depth)
 
     def setup(self, _context: bpy.types.Context) -> None:
         arrow = self.gizmos.new("GIZMO_GT_arrow_3d")
@@ -49,13 +50,16 @@ class FREE2CAD_GGT_depth(bpy.types.GizmoGroup):
 
 def arrow_matrix(part: bpy.types.Object) -> Matrix:
     """At the middle of the active operation's profile, with Z the way that it is extruded."""
-    from ..stack import dimensions
-    from ..stack import store as stack
+    from ...cad.profile import centre_of
+    from ..stack import own_mesh, records
 
-    operation = stack.decode(parts.active_entry(part).data)
-    world = Matrix(stack.to_world(part).tolist())
-    start = world @ Vector(operation.plane.to_world(dimensions.centre_of(operation.profile.outer)))
-    heading = world.to_3x3() @ Vector(operation.plane.normal * (1 if operation.mode == "add" else -1))
+    operation = records.state_of(parts.active_entry(part)).operation
+    world = Matrix(own_mesh.to_world(part).tolist())
+    start = world @ Vector(
+        operation.plane.to_world(centre_of(operation.profile.outer))
+        + operation.offset * operation.plane.normal
+    )
+    heading = world.to_3x3() @ Vector(operation.plane.normal * operation.way)
     return Matrix.LocRotScale(start, heading.to_track_quat("Z", "Y"), None)
 
 
@@ -65,11 +69,9 @@ def _depth() -> float:
 
 
 def _drag(depth: float) -> None:
-    from ..stack import dimensions, editing
-
     part = bpy.context.view_layer.objects.active
     least = 1e-3 * (part.dimensions.length or 1.0)
-    editing.set_value(parts.active_entry(part), dimensions.Dimension("depth"), max(depth, least), typed=False)
+    parts.active_entry(part).depth = max(depth, least)
 
 
 CLASSES = (FREE2CAD_GGT_depth,)

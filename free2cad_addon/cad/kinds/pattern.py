@@ -13,7 +13,7 @@ from ...sketch.polyline import norms
 from ..compounds import Copies, Grid, Group, Layout, Reflections, Ring, transformed_face
 from ..earlier import Earlier, Outcome
 from ..edges import edges_of
-from ..geometry import PARALLEL, Plane, Vector, box_of, vector
+from ..geometry import PARALLEL, Plane, Vector, box_of, moved, vector
 from ..operation import Operation, Values
 from ..parameters import MAX_COPIES
 from ..picking import face_at
@@ -63,6 +63,17 @@ class Repetition(Operation):
         if not self.members:
             steps = [Step("add", Group(tuple(tool.step for tool in earlier.tools())))]
         return tuple(Step(mode, Copies(self.id, shape, layout, self.left_out)) for mode, shape in steps)
+
+    def copy_nearest(self, point: np.ndarray, earlier: Earlier) -> str:
+        """The name of the copy that is, or would be, nearest to a point."""
+        repeated = self.repeated(earlier)
+        tools = [tool for each in repeated for tool in each.tools] or earlier.tools()
+        places = self.layout(repeated, earlier).places()
+        if not tools or not places:
+            raise Free2CADError("It has no copies.")
+        return min(
+            places, key=lambda name: norms(moved(tools[0].body.box.mean(axis=0), places[name]) - point)
+        )
 
     def face_about(self, kind: type, earlier: Earlier) -> Flat | Round:
         surface = self.about and earlier.find(self.about)

@@ -1,0 +1,105 @@
+"""What runs between strokes: the drawing aids, the preview's steps, and the wait for our brush."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import bpy
+
+from .. import parts
+from ..preferences import preference
+
+STROKE_OPERATORS = ("GREASE_PENCIL_OT_brush_stroke", "GREASE_PENCIL_OT_primitive_")
+BRUSH_TRIES = 50
+
+
+def pencil_in_hand(context: bpy.types.Context) -> bpy.types.Object | None:
+    obj = context.view_layer.objects.active
+    return obj if parts.is_pencil(obj) and obj.mode == "PAINT_GREASE_PENCIL" else None
+
+
+def stroke_in_progress(context: bpy.types.Context) -> bool:
+    running = (operator for window in context.window_manager.windows for operator in window.modal_operators)
+    return any(operator.bl_idname.startswith(STROKE_OPERATORS) for operator in running)
+
+
+def redraw(context: bpy.types.Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def loaded(name: str) -> Any:
+    """One of our modules, if something has needed it yet."""
+    return sys.modules.get(f"{__package__}.{name}")
+
+
+def wake() -> None:
+    if not bpy.app.timers.is_registered(_after_stroke):
+        bpy.app.timers.register(_after_stroke, first_interval=0.02)
+
+
+def _after_stroke() -> float | None:
+    context = bpy.context
+    if stroke_in_progress(context):
+        return 0.05
+    pencil = pencil_in_hand(context)
+    if pencil is not None:
+        from .aids import finish_strokes
+
+        finish_strokes(context.scene, pencil)
+    settings = parts.settings_of(pencil)
+    previewing = settings is not None and settings.preview
+    if previewing or loaded("preview"):
+        from . import preview
+
+        preview.warm_up(preference("device").lower())
+        preview.current.refresh(context, pencil if previewing else None)
+        if not bpy.app.timers.is_registered(_step_preview):
+            bpy.app.timers.register(_step_preview)
+    return None
+
+
+def _step_preview() -> float | None:
+    context, preview = bpy.context, loaded("preview").current
+    if stroke_in_progress(context):
+        return None  # the stroke's end wakes us again
+    if pencil_in_hand(context) is None:
+        preview.refresh(context, None)
+    preview.step()
+    if preview.is_working:
+        return 0.001
+    redraw(context)
+    return None
+
+
+class _BrushFetcher:
+    """Keeps asking for our brush until Blender has listed it."""
+
+    def __init__(self) -> None:
+        self.tries = 0
+        self.timer = self._try  # a timer is known by identity, and each `self._try` is a new object
+
+    def start(self) -> None:
+        self.tries = BRUSH_TRIES
+        if self._try() is not None and not bpy.app.timers.is_registered(self.timer):
+            bpy.app.timers.register(self.timer, first_interval=0.05)
+
+    def _try(self) -> float | None:
+        from .start import hold_brush
+
+        self.tries -= 1
+        return None if hold_brush(bpy.context) or self.tries <= 0 else 0.1
+
+
+brush_fetcher = _BrushFetcher()
+
+
+def unregister() -> None:
+    for timer in (_after_stroke, _step_preview, brush_fetcher.timer):
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
+    if loaded("preview"):
+        loaded("preview").current.refresh(bpy.context, None)
