@@ -19,7 +19,7 @@ from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal, norms
 from ..sketch.sketch import Sketch
 from . import meshes, parts
-from .pen import sittings, start, strokes, views
+from .pen import photo, sittings, start, strokes, views
 from .pen.views import View
 from .stack import editing
 from .stack import store as stack
@@ -75,21 +75,26 @@ def export_sketch(context: bpy.types.Context, path: Path) -> None:
 
 
 def import_file(context: bpy.types.Context, path: Path) -> None:
-    from ..formats.read import read
+    from ..formats.read import read_with_picture
 
-    content, metres = read(path), parts.metres_per_unit(context.scene)
+    content, metres = read_with_picture(path), parts.metres_per_unit(context.scene)
     if isinstance(content, Program):
         if not content.operations and content.base is None:
             raise Free2CADError("The program has no operations.")
         program = transformed_program(content, scaling(1 / metres))
         made = stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
+    elif isinstance(content, Sketch):
+        made, _ = _import_sketch(context, content, metres)
     else:
-        made = _import_sketch(context, content, metres)
+        made, view = _import_sketch(context, content.sketch, metres)
+        photo.show_behind(made, content, view.camera, path.stem)
     made.name = path.stem
     parts.activate(context, made)
 
 
-def _import_sketch(context: bpy.types.Context, sketch: Sketch, metres: float) -> bpy.types.Object:
+def _import_sketch(
+    context: bpy.types.Context, sketch: Sketch, metres: float
+) -> tuple[bpy.types.Object, View]:
     lines = [stroke for stroke in sketch.strokes if len(stroke)]
     if not lines:
         raise Free2CADError("The drawing has no strokes.")
@@ -107,7 +112,7 @@ def _import_sketch(context: bpy.types.Context, sketch: Sketch, metres: float) ->
     size = _lay_down(pencil, lines, pressures, view, through / metres, remember=sketch.camera is not None)
     views.fit_clipping(context, size)
     views.restore(context, view, through / metres)
-    return pencil
+    return pencil, view
 
 
 def _lay_down(

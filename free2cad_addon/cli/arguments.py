@@ -32,6 +32,7 @@ outputs, by ending (CAD and mesh files are in millimetres):
 
 examples:
   free2cad parse sketch.svg --size 80mm -o part.step -o check.png
+  free2cad parse napkin.jpg -o part.step
   free2cad parse drawings/*.svg -o parts/ --format stl,png
   free2cad export part.json -o part.scad
 """
@@ -78,7 +79,7 @@ def parse_arguments(arguments: Sequence[str] | None) -> tuple[list[Job], int]:
 
 
 def _add_parse(command: ArgumentParser) -> None:
-    _add_files(command, "SKETCH", "a drawing (.svg, .json) or a program (.json)", "stl")
+    _add_files(command, "SKETCH", "a drawing (.svg, .json, .jpg, .png, .webp) or a program (.json)", "stl")
     command.set_defaults(work=parse_job, endings=(*PART_ENDINGS, ".blend"))
     add = command.add_argument
     add("--size", type=_length, help="scale the part's longest side to this: 80mm, 8cm, 0.5m or 3in")

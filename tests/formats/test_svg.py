@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import free2cad_addon as f2c
 
@@ -237,20 +237,31 @@ def test_an_outlined_stroke_gives_its_centre_line(read, path, width):
     assert gap([stroke], [path]) < max(width, 1.5)
 
 
+WINDOWS = [[(21, 11), (179, 11), (179, 89), (21, 89), (21, 11)], [(100, 11), (100, 89)]]
+OUTLINE = "M20 10H180V90H20ZM22 12H99V88H22ZM101 12H178V88H101Z"
+MERGED = f'<path stroke="none" fill="black" fill-rule="evenodd" d="{OUTLINE}"/>'
+MOVED = '<style>path { transform: translate(20, 10) }</style><path d="M1 1H159V79H1ZM80 1V79"/>'
+
+
+@pytest.mark.parametrize("form", ["merged", "bitmap", "moved"])
+def test_ink_that_is_no_line_of_the_files_is_traced(read, form):
+    picture = Image.new("L", (1000, 500), 255)
+    for line in WINDOWS:
+        ImageDraw.Draw(picture).line([(5 * x, 5 * y) for x, y in line], 0, 5)
+    bitmap = f'<image width="200" height="100" href="{embedded(picture)}"/>'
+    sketch = read({"merged": MERGED, "bitmap": bitmap, "moved": MOVED}[form])
+    assert gap([stroke * 200 / sketch.size[0] for stroke in sketch.strokes], WINDOWS) < 1.5
+
+
 def entities(declarations):
     return {"prolog": f"<!DOCTYPE svg [{declarations}]>", "body": f"<title>&b;</title>{LINE}"}
 
 
-TWO_WINDOWS = "M0 0H200V100H0ZM2 2H99V98H2ZM101 2H198V98H101Z"
 DOUBLING = "".join(f'<g id="g{i + 1}"><use href="#g{i}"/><use href="#g{i}"/></g>' for i in range(40))
 REFUSALS = [
-    ({"body": '<image width="9" height="9" href="photo.png"/>'}, "only a bitmap"),
+    ({"body": '<image width="9" height="9" href="photo.png"/>'}, "only links to a bitmap"),
     ({"body": '<image width="9" height="9" href="data:image/png;base64,AAAA"/>'}, "damaged"),
     ({"body": '<circle r="30" stroke="none" fill="red"/>'}, "only filled shapes"),
-    (
-        {"body": f'<path stroke="none" fill="black" fill-rule="evenodd" d="{TWO_WINDOWS}"/>'},
-        "merged into one filled outline",
-    ),
     ({"body": ""}, "no visible lines"),
     ({"body": '<path d="M0 0L5'}, "not valid XML"),
     ({"body": '<path d="M0 0L5"/>'}, "malformed path"),

@@ -24,6 +24,7 @@ SKETCH_FORMATS = (
     ("PNG", "PNG", "A picture"),
     ("JSON", "Sketch JSON", "Strokes with their camera, for the command line"),
 )
+IMPORTED = ".svg;.json;.jpg;.jpeg;.png;.webp;.heic"
 
 
 def _path(access: str) -> object:
@@ -91,15 +92,17 @@ class FREE2CAD_OT_export_sketch(_Export, Action):
 
 
 class FREE2CAD_OT_import_file(Action):
-    """Import a drawing (.svg, .json) as strokes to parse, or a program (.json) as an editable part"""
+    """Import a drawing or a photo of one as strokes to parse, or a program (.json) as an editable part"""
 
     bl_idname = "free2cad.import_file"
     bl_label = "Import"
 
     filepath: _path("read")
-    filter_glob: StringProperty(default="*.svg;*.json", options={"HIDDEN"})
+    filter_glob: StringProperty(default=IMPORTED.replace(".", "*."), options={"HIDDEN"})
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        if self.properties.is_property_set("filepath", ghost=False):  # it was dropped
+            return self.execute(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -109,4 +112,14 @@ class FREE2CAD_OT_import_file(Action):
         exchange.import_file(context, Path(bpy.path.abspath(self.filepath)))
 
 
-CLASSES = (FREE2CAD_OT_export_part, FREE2CAD_OT_export_sketch, FREE2CAD_OT_import_file)
+class FREE2CAD_FH_drop(bpy.types.FileHandler):
+    bl_label = "Free2CAD Sketch"
+    bl_import_operator = FREE2CAD_OT_import_file.bl_idname
+    bl_file_extensions = IMPORTED
+
+    @classmethod
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+CLASSES = (FREE2CAD_OT_export_part, FREE2CAD_OT_export_sketch, FREE2CAD_OT_import_file, FREE2CAD_FH_drop)

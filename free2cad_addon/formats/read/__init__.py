@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +17,15 @@ from ..files import ending_of, read_bytes, read_json
 from ..finished import finished_solid
 from ..program_json import program_from_dict
 
-SKETCH_ENDINGS = (".json", ".svg")
+if TYPE_CHECKING:
+    from ...sketch.tracing import Tracing
+
+PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".webp")
+APPLE_ENDINGS = (".heic", ".heif")  # let in only to be told how to convert them
+SKETCH_ENDINGS = (".json", ".svg", *PICTURE_ENDINGS)
 MESH_ENDINGS = (".step", ".stp", ".stl", ".obj", ".json")
 MAX_SVG_BYTES = 64_000_000
+MAX_PICTURE_BYTES = 200_000_000
 MAX_MESH_BYTES = 500_000_000
 METRES = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254}
 UP_AXES = {  # the turn that stands each upright
@@ -32,7 +39,17 @@ UP_AXES = {  # the turn that stands each upright
 
 
 def read(path: str | PathLike[str]) -> Sketch | Program:
-    """A sketch from .svg or .json, or a program from .json: whichever the file holds."""
+    """A sketch from a picture, .svg or .json, or a program from .json: whichever the file holds."""
+    content = read_with_picture(path)
+    return content if isinstance(content, Sketch | Program) else content.sketch
+
+
+def read_with_picture(path: str | PathLike[str]) -> Sketch | Program | Tracing:
+    """As `read`, but a sketch that was traced comes with its picture."""
+    if Path(path).suffix.lower() in PICTURE_ENDINGS + APPLE_ENDINGS:
+        from .pictures import read_picture
+
+        return read_picture(read_bytes(Path(path), MAX_PICTURE_BYTES))
     if ending_of(path, SKETCH_ENDINGS, "read") == ".svg":
         from .svg_reader import read_svg
 

@@ -8,15 +8,17 @@ from __future__ import annotations
 import numpy as np
 
 from ...cad.profile import signed_area
-from ...errors import Free2CADError
 from ...sketch.polyline import diagonal, length, resample
 
 WIDEST_PEN = 0.05  # of the drawing's diagonal: a wider fill is a background or shading
 MOST_SAMPLES = 400  # around one outline
 
 
-def centre_lines(rings: list[np.ndarray], drawing_size: float) -> list[np.ndarray]:
-    """The strokes that one filled shape's rings outline; none if it is a patch of colour."""
+def centre_lines(rings: list[np.ndarray], drawing_size: float) -> list[np.ndarray] | None:
+    """The strokes that one filled shape's rings outline, of which a patch of colour has none.
+
+    None if the shape is many strokes merged into one outline.
+    """
     rings = [np.vstack([ring, ring[:1]]) for ring in rings if length(ring) > 0]
     if not rings:
         return []
@@ -34,11 +36,7 @@ def centre_lines(rings: list[np.ndarray], drawing_size: float) -> list[np.ndarra
         return [_between(rings[outer], rings[holes[0]], width)]
     if widths[outer] < widest and lengths[outer] > 2 * lengths[holes].sum():  # a stroke that crosses itself
         return [_fold(rings[outer], width)]
-    if diagonal(rings[outer]) < 3 * widest:  # lettering
-        return []
-    raise Free2CADError(
-        "The SVG's strokes are merged into one filled outline. Save them as lines, or trace centre lines."
-    )
+    return [] if diagonal(rings[outer]) < 3 * widest else None  # a small one is lettering
 
 
 def _inside(ring: np.ndarray, outer: np.ndarray) -> bool:

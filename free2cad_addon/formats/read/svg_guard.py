@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
 import re
 from typing import Any
 from xml.etree import ElementTree
@@ -75,7 +74,7 @@ def _check_bitmap(encoded: str) -> None:
         data = base64.b64decode(encoded + "==")
     except ValueError as error:
         raise Free2CADError("The SVG holds a damaged bitmap.") from error
-    opened(io.BytesIO(data))
+    opened(data)
 
 
 def _scan(data: bytes) -> None:

@@ -19,6 +19,7 @@ from .svg_shapes import DPI, EM, Size
 
 PIXELS = 1400  # along the page's longer side
 FAINTEST = 6  # of 255: the least difference in colour that shows
+WIDEST = 48  # pixels: how far a stroke's ink may lie from its line
 MOST_SAMPLES = 2_000_000
 SHORTEST = 6  # samples: less of a line than this is only the edge of an eraser's track
 
@@ -94,6 +95,14 @@ class Visible:
                     between = line[(corners > along[start]) & (corners < along[stop - 1])]
                     parts.append(np.vstack([points[start], between, points[stop - 1]]))
         return parts
+
+    def is_accounted_for(self, lines: Sequence[np.ndarray]) -> bool:
+        """Whether most stroked ink is near these lines. It is not if a style sheet has moved the shapes."""
+        near = np.zeros(np.array(self.ink.shape) // WIDEST + 1, bool)
+        rows, columns, _ = self._pixels(np.concatenate([points for _, points in self._samples(lines)]))
+        near[rows // WIDEST, columns // WIDEST] = True
+        rows, columns = np.nonzero(self.stroked)
+        return bool(_widened(near)[rows // WIDEST, columns // WIDEST].sum() >= 0.9 * len(rows))
 
     def _ink_along(self, lines: Sequence[np.ndarray]) -> np.ndarray:
         """The ink that these lines account for: as far to each side as a usual pen's reaches."""

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
+
 import numpy as np
 
 from ...errors import Free2CADError
@@ -10,13 +13,17 @@ from ...sketch.sketch import MAX_STROKES, Sketch
 from .centre_line import centre_lines
 from .svg_guard import guarded
 from .svg_notebooks import join_pressure_steps, split_off_ruling
-from .svg_picture import Visible
-from .svg_shapes import Shape, page_and_shapes
+from .svg_picture import Visible, render
+from .svg_shapes import Shape, Size, page_and_shapes
+
+if TYPE_CHECKING:
+    from ...sketch.tracing import Tracing
 
 MOST_LINES = 4 * MAX_STROKES  # with those that are hidden or erased
 
 
-def read_svg(data: bytes) -> Sketch:
+def read_svg(data: bytes) -> Sketch | Tracing:
+    """The file's own lines; or its picture, traced, where they don't account for the ink."""
     root = guarded(data)
     try:
         with np.errstate(all="ignore"):
@@ -29,17 +36,36 @@ def read_svg(data: bytes) -> Sketch:
     if sum(map(len, shapes)) > MOST_LINES:
         raise Free2CADError(f"The SVG has too many strokes; the limit is {MAX_STROKES:,}.")
     visible = Visible.of(root, size)
-    if strokes := visible.parts(_pen_paths(shapes, visible), beside=ruling):
+    paths = _pen_paths(shapes, visible)
+    strokes = visible.parts(paths, beside=ruling) if paths else []
+    if strokes and visible.is_accounted_for([*ruling, *(line for shape in shapes for line in shape)]):
         return Sketch(tuple(strokes), size)
-    if root.find(".//image") is not None:
-        raise Free2CADError("The SVG holds only a bitmap image. Draw over it with a pen tool, and save that.")
-    if visible.ink.any() and not visible.stroked.any():
-        raise Free2CADError("The SVG holds only filled shapes. Give them a stroke, or draw with a pen tool.")
-    raise Free2CADError("The SVG has no visible lines on its page.")
+    return _traced(root, size, visible)
+
+
+def _traced(root: Element, size: Size, visible: Visible) -> Tracing:
+    from ...sketch.tracing import MOST_PIXELS, trace
+
+    bitmaps = root.findall(".//image")
+    embedded = any(bitmap.get("href") for bitmap in bitmaps)
+    if not embedded and not visible.ink.any():
+        linked = "The SVG only links to a bitmap in another file. Read that picture instead."
+        raise Free2CADError(linked if bitmaps else "The SVG has no visible lines on its page.")
+    try:
+        return trace(render(root, size, pixels=MOST_PIXELS))
+    except Free2CADError as error:
+        if embedded:
+            raise
+        raise Free2CADError(
+            "The SVG holds only filled shapes. Give them a stroke, or draw with a pen tool."
+        ) from error
 
 
 def _pen_paths(shapes: list[Shape], visible: Visible) -> list[np.ndarray]:
-    """A stroked shape's own lines, and the centre lines of one that is only filled."""
+    """A stroked shape's own lines, and the centre lines of one that is only filled.
+
+    There are none if strokes have been merged into an outline, which only tracing can take apart.
+    """
     lines = [line for shape in shapes for line in shape]
     if not lines:
         return []
@@ -51,5 +77,8 @@ def _pen_paths(shapes: list[Shape], visible: Visible) -> list[np.ndarray]:
     paths = []
     for shape, on_ink, on_strokes in zip(shapes, inked, stroked, strict=True):
         if on_ink:
-            paths += shape if on_strokes > on_ink / 2 else centre_lines(shape, extent)
+            found = shape if on_strokes > on_ink / 2 else centre_lines(shape, extent)
+            if found is None and on_ink > len(shape) / 2:
+                return []
+            paths += found or []
     return paths
