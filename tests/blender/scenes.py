@@ -10,7 +10,7 @@ from manifold3d import Manifold, Mesh64
 
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.pen import strokes, views
-from free2cad_addon.blender.stack import store as stack
+from free2cad_addon.blender.stack import records, store
 from free2cad_addon.cad.contours import contours
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Plane, Program
@@ -27,9 +27,14 @@ def on(normal, offset, mode, loop, depth, extent="blind"):
 
 
 def part_of(program, matrix=None):
-    part = stack.create(bpy.context.collection, program, np.eye(4) if matrix is None else np.array(matrix))
+    part = store.create(bpy.context.collection, program, np.eye(4) if matrix is None else np.array(matrix))
     parts.activate(bpy.context, part)
     return part
+
+
+def now(entry):
+    """Its operation, with its numbers as they are."""
+    return records.state_of(entry).operation
 
 
 def active():
@@ -123,7 +128,7 @@ def state():
         if obj.type == "GREASEPENCIL":
             found[obj.name] += [(s.points.round(7).tolist(), s.part, s.group) for s in strokes_of(obj)]
         elif obj.type == "MESH" and not obj.hide_viewport:
-            found[obj.name] += [f"{volume(obj):.4g}", stack.operations(obj)]
+            found[obj.name] += [f"{volume(obj):.4g}", records.operations(obj), records.variables(obj)]
     return found
 
 

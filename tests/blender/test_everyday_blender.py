@@ -1,7 +1,5 @@
 """The things that people do to any object, done to a part."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 import pytest
@@ -13,6 +11,7 @@ from scenes import (
     difference,
     drawn,
     in_new_process,
+    now,
     on,
     parse,
     solid_of,
@@ -22,8 +21,7 @@ from scenes import (
 
 import free2cad_addon
 from free2cad_addon.blender import CLASSES, parts
-from free2cad_addon.blender.stack import store as stack
-from free2cad_addon.blender.stack import tools
+from free2cad_addon.blender.stack import editing, own_mesh, shown, store
 from free2cad_addon.cad.profile import Circle
 
 TALLER = 60 * 40 * 5 - np.pi * 6**2 * 5  # what 5 mm more of the plate adds, in cubic millimetres
@@ -58,6 +56,19 @@ ACTIONS = {  # what to do first, and the operator's options
     "draw_on_face": (None, {}),
     "sketch_from_model": (None, {"strokes": 8}),
     "add_operation": (None, {"mode": "SUBTRACT", "side": "FRONT"}),
+    "add_hole": (None, {"screw": "M3"}),
+    "fillet": (None, {"at": (1, 1, 0.005)}),
+    "chamfer": (None, {"at": (1, 1, 0.005)}),
+    "shell": (None, {"at": (0, 0, -0.1)}),
+    "split_lid": (lambda: bpy.ops.free2cad.shell(closed=True), {"at": (0, 0, 0.005)}),
+    "pattern": (lambda: choose(1), {}),
+    "mirror": (lambda: choose(1), {}),
+    "break_pattern": (lambda: (choose(1), bpy.ops.free2cad.mirror()), {}),
+    "retarget": (lambda: choose(1), {"at": (0, -0.03, 0.005)}),
+    "set_hold": (lambda: choose(2), {"way": "MIDDLE"}),
+    "set_variable": (None, {"name": "gap", "value": 0.001}),
+    "remove_variable": (lambda: bpy.ops.free2cad.set_variable(name="gap", value=0.001), {"name": "gap"}),
+    "set_formula": (None, {"dimension": "depth", "formula": "1/4 in"}),
     "delete_operation": (lambda: choose(2), {}),
     "duplicate_operation": (lambda: choose(2), {}),
     "move_operation": (lambda: choose(2), {"direction": "UP"}),
@@ -123,7 +134,7 @@ def test_renaming_everything(pencil):
             each.name = '零件 "x"]'
     part.free2cad.operations[0].depth = 0.02
     bpy.ops.free2cad.add_operation()
-    assert (len(part.modifiers), len(bpy.data.objects), len(bpy.data.collections)) == (3, 5, 1)
+    assert (len(bpy.data.objects), len(bpy.data.collections)) == (5, 1 + len(part.modifiers))
     assert parts.active_sketch(bpy.context) == pencil
 
 
@@ -204,7 +215,7 @@ def test_bevel_materials_and_transform_survive_edits(part):
     part.matrix_world = matrix = Matrix.Translation((1, 2, 3)) @ Matrix.Rotation(0.5, 4, "X")
     still_edits(part)
     bpy.ops.free2cad.add_operation()
-    assert [modifier.type for modifier in part.modifiers] == ["BOOLEAN"] * 3 + ["BEVEL"]
+    assert [modifier.type for modifier in part.modifiers] == ["BOOLEAN"] * 2 + ["BEVEL"]
     assert [face.material_index for face in part.data.polygons] == [0, 0, 1, 0, 0, 0]
     bpy.ops.free2cad.apply()
     assert [modifier.type for modifier in part.modifiers] == ["BEVEL"]
@@ -217,12 +228,14 @@ def exclude(part):
 
 
 DAMAGE = {
-    "tool deleted": lambda part: bpy.data.objects.remove(part.modifiers[1].object),
-    "tool unparented": lambda part: setattr(part.modifiers[1].object, "parent", None),
+    "tool deleted": lambda part: bpy.data.objects.remove(part.free2cad.operations[2].tool),
+    "tool unparented": lambda part: setattr(part.free2cad.operations[2].tool, "parent", None),
     "modifier deleted": lambda part: part.modifiers.remove(part.modifiers[0]),
     "modifiers swapped": lambda part: part.modifiers.move(0, 1),
     "collection excluded": exclude,
-    "collection deleted": lambda part: bpy.data.collections.remove(bpy.data.collections[0]),
+    "collection deleted": lambda part: bpy.data.collections.remove(bpy.data.collections["Free2CAD Tools"]),
+    "operands deleted": lambda part: bpy.data.collections.remove(part.modifiers[0].collection),
+    "modifier hidden": lambda part: setattr(part.modifiers[0], "show_viewport", False),
     "collection and tools deleted": lambda part: bpy.data.batch_remove(
         [*bpy.data.collections, *part.children]
     ),
@@ -233,11 +246,11 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damage_by_hand_is_mended(part, plate, damage):
     DAMAGE[damage](part)
-    assert tools.is_broken(part) == (difference(part, plate) > 1e-3 or damage == "converted to a mesh")
+    assert bool(shown.damage(part)) == (difference(part, plate) > 1e-3 or damage == "converted to a mesh")
     bpy.ops.free2cad.rebuild()
-    assert not tools.is_broken(part)
+    assert not shown.damage(part)
     still_edits(part)
-    assert (len(part.modifiers), len(bpy.data.objects), len(bpy.data.collections)) == (2, 3, 1)
+    assert (len(part.modifiers), len(bpy.data.objects), len(bpy.data.collections)) == (2, 3, 3)
 
 
 @pytest.mark.parametrize("applied", [False, True], ids=["live", "applied"])
@@ -255,8 +268,8 @@ def test_moving_parenting_and_scaling(part, plate, scale, applied):
     base = part.free2cad.operations[0]
     assert (base.width, base.depth) == pytest.approx((0.06 * abs(scale[0]), 0.01 * scale[2]), rel=1e-4)
     base.depth = 0.015 * scale[2]
-    assert stack.decode(base.data).depth == pytest.approx(0.015, rel=1e-4)
-    assert difference(part, stack.read(part), matrix) < 1e-3
+    assert now(base).depth == pytest.approx(0.015, rel=1e-4)
+    assert difference(part, store.read(part), matrix) < 1e-3
     bpy.ops.free2cad.apply()
     assert solid_of(part).genus() == 1
 
@@ -266,12 +279,7 @@ def test_a_part_on_the_users_mesh_through_an_applied_transform_a_copy_and_apply(
     shell = active()
     shell.modifiers.new("Solidify", "SOLIDIFY").thickness = 0.003
     bpy.ops.free2cad.keep_drawing()
-    stack.extend(
-        shell,
-        replace(
-            stack.read(shell), operations=(on((0, 0, 1), 0.02, "subtract", Circle((0, 0), 0.005), 0.001),)
-        ),
-    )
+    editing.add(shell, editing.begin(shell), on((0, 0, 1), 0.02, "subtract", Circle((0, 0), 0.005), 0.001))
     parts.activate(bpy.context, shell)
     shell.free2cad.operations[0].extent = "TO_NEXT"
     before = solid_of(shell)
@@ -299,7 +307,7 @@ def test_a_hand_edit_of_the_mesh_survives_edits_to_later_operations(part):
     part.data.vertices[0].co.x -= 0.004
     edited = part.data.vertices[0].co.copy()
     part.free2cad.operations[1].depth = 0.3
-    assert stack.edited_by_hand(part)
+    assert own_mesh.edited_by_hand(part)
     assert part.data.vertices[0].co == edited
 
 
@@ -331,7 +339,7 @@ def test_disabling_leaves_nothing_behind(pencil):
         ]
         hooks.append(getattr(bpy.types.TOPBAR_MT_file_export.draw, "_draw_funcs", []))
         assert not [hook for each in hooks for hook in each if "free2cad" in hook.__module__]
-        assert not bpy.app.timers.is_registered(free2cad_addon.blender.handlers._after_stroke)
+        assert not bpy.app.timers.is_registered(free2cad_addon.blender.pen.timers._after_stroke)
         assert not [name for name in dir(bpy.types) if "FREE2CAD" in name]
         assert not hasattr(pencil, "free2cad")
     finally:
@@ -341,5 +349,5 @@ def test_disabling_leaves_nothing_behind(pencil):
 def test_everything_has_a_tooltip():
     rna = [getattr(bpy.ops.free2cad, name).get_rna_type() for name in dir(bpy.ops.free2cad)]
     shown = [each for kind in rna for each in kind.properties if not each.is_hidden]
-    shown += [each for kind in CLASSES[:4] for each in kind.bl_rna.properties if each.name != each.identifier]
+    shown += [each for kind in CLASSES[:7] for each in kind.bl_rna.properties if each.name != each.identifier]
     assert [each.identifier for each in rna + shown if not each.description] == []

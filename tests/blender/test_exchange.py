@@ -23,7 +23,7 @@ from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.blendfile import save_blend
 from free2cad_addon.blender.operators.files import FORMATS
 from free2cad_addon.blender.pen import views
-from free2cad_addon.blender.stack import store as stack
+from free2cad_addon.blender.stack import store
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build, from_mesh, to_mesh
 from free2cad_addon.formats.read import read_mesh
@@ -138,7 +138,7 @@ def test_save_blend_writes_an_editable_part_and_leaves_the_session_alone(part, p
     bpy.ops.wm.open_mainfile(filepath=str(Path("part.blend").resolve()))
     assert parts.is_part(active())
     active().free2cad.operations[0].depth = 0.02
-    assert difference(active(), stack.read(active())) < 1e-3
+    assert difference(active(), store.read(active())) < 1e-3
 
 
 def test_save_blend_from_a_plain_script_lets_python_exit(plate, tmp_path):

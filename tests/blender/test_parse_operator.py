@@ -12,6 +12,7 @@ from scenes import (
     draw,
     drawn,
     hole,
+    now,
     on,
     on_paper,
     parse,
@@ -24,7 +25,7 @@ from scenes import (
 
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.pen import strokes, views
-from free2cad_addon.blender.stack import store as stack
+from free2cad_addon.blender.stack import records
 from free2cad_addon.cad.profile import Rectangle
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.transforms import transformed
@@ -142,12 +143,12 @@ def test_drawing_on_keeps_edits_and_parses_no_stroke_twice(pencil):
     with pytest.raises(RuntimeError, match="Every stroke is parsed"):
         parse()
     part.free2cad.operations[0].depth, part.free2cad.operations[0].name = 0.02, "Foot"
-    edited, view = stack.operations(part), view_of(azimuth=2.2)
+    edited, view = records.operations(part), view_of(azimuth=2.2)
     bpy.ops.free2cad.keep_drawing()
     assert (active(), pencil.mode) != (part, "OBJECT")
     draw(hole((-0.02, -0.012, 0.02), (0, 0, 1), 0.004, 0.02, view), view, active())
     assert parse() == part
-    assert stack.operations(part)[:3] == edited
+    assert records.operations(part)[:3] == edited
     assert part.free2cad.operations[0].name == "Foot"
     assert solid_of(part).genus() == 2
 
@@ -170,7 +171,7 @@ def test_a_port_in_one_wall_of_a_rotated_offset_enclosure(scale):
     assert before - volume(shell) == pytest.approx(math.pi * 0.007**2 * 0.003, rel=0.1)
     assert np.array_equal(meshes.positions(shell.data), vertices)
     entry = shell.free2cad.operations[0]
-    assert abs(stack.decode(entry.data).plane.normal) == pytest.approx([0, 1, 0], abs=1e-5)
+    assert abs(now(entry).plane.normal) == pytest.approx([0, 1, 0], abs=1e-5)
     assert (entry.left, entry.bottom) == pytest.approx((0.05, 0.015), abs=5e-4)
 
 
@@ -246,12 +247,12 @@ def test_other_reading_steps_round_and_follows_edits(pencil):
     part = parse()
     entry = next(entry for entry in part.free2cad.operations[1:] if entry.readings)
     part.free2cad.operations[0].depth = 0.013
-    part.free2cad.active_index, chosen, first = parts.index_of(entry), stack.decode(entry.data), box(part)
+    part.free2cad.active_index, chosen, first = parts.index_of(entry), now(entry), box(part)
     bpy.ops.free2cad.other_reading()
-    assert stack.decode(entry.data) != chosen
+    assert now(entry) != chosen
     for _ in entry.readings.splitlines()[1:]:
         bpy.ops.free2cad.other_reading()
-    assert stack.decode(entry.data).plane.origin == pytest.approx(chosen.plane.origin)
+    assert now(entry).plane.origin == pytest.approx(chosen.plane.origin)
     assert box(part) == pytest.approx(first)
 
 

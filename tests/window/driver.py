@@ -176,9 +176,9 @@ def parse():
 
 def preview():
     """Wait for the ghost."""
-    handlers = module("blender.handlers")
+    timers = module("blender.pen.timers")
     yield
-    while any(map(bpy.app.timers.is_registered, (handlers._after_stroke, handlers._step_preview))):
+    while any(map(bpy.app.timers.is_registered, (timers._after_stroke, timers._step_preview))):
         yield
 
 

@@ -12,7 +12,11 @@ from . import timers
 
 def _aid(name: str, description: str, default: bool = False) -> Any:
     return BoolProperty(
-        name=name, description=description, default=default, options=set(), update=lambda _self, _context: timers.wake()
+        name=name,
+        description=description,
+        default=default,
+        options=set(),
+        update=lambda _self, _context: timers.wake(),
     )
 
 
