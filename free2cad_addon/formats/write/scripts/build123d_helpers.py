@@ -45,8 +45,9 @@ HELPERS = {
     turns = [k * pitch for k in range(1, count) if k + 1 not in left_out]
     return [shape.rotate(axis, turn) for turn in turns for shape in shapes]''',
     "mirrored": '''def mirrored(shapes, *planes):
-    """Mirrored in each plane in turn."""
+    """Copies in each plane and in each combination of them, without the original."""
+    found = list(shapes)
     for plane in planes:
-        shapes = [shape.mirror(plane) for shape in shapes]
-    return shapes''',
+        found += [shape.mirror(plane) for shape in found]
+    return found[len(shapes):]''',
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import reduce
 from typing import Any, NamedTuple
 
 from ....cad.program import Program
@@ -39,14 +40,17 @@ class _Value(NamedTuple):
 
 
 def build123d_script(program: Program) -> bytes:
-    script = script_of(program, BUILD123D)
+    return text_of(script_of(program, BUILD123D)).encode()
+
+
+def text_of(script: Script) -> str:
     body = _Body(script).lines
     constants = [f"tolerance = {number(script.tolerance, 15)}"]
     if any(re.search(rf"\b{THROUGH}\b", line) for line in body if not line.startswith("#")):
         constants.append(f"{THROUGH} = {script.through}  # longer than the part")
     imports = "import math\n" * any("math.radians" in line for line in (*script.parameters, *body)) + _IMPORTS
     head = "\n".join([_TITLE, imports, *script.parameters, "", *constants])
-    return "\n\n\n".join([head, *helpers_for(body, HELPERS, "#"), "\n".join([*body, _TAIL])]).encode()
+    return "\n\n\n".join([head, *helpers_for(body, HELPERS, "#"), "\n".join([*body, _TAIL])])
 
 
 class _Body:
@@ -161,8 +165,10 @@ def _copies(node: Node, shapes: str) -> str:
         for normal, level in zip(map(_tuple, node["normals"]), node["levels"], strict=True):
             named = f"bd.Plane.{_MIRRORS[normal]}" if normal in _MIRRORS else ""
             planes.append(_offset(named or f"bd.Plane((0, 0, 0), z_dir={normal})", level))
-        copies = [call("*mirrored", shapes, *(planes[k] for k in chosen)) for chosen in node.detail]
-        return copies[0][1:] if len(copies) == 1 else listed(copies)
+        if len(node.detail) == 2 ** len(planes) - 1:
+            return call("mirrored", shapes, *planes)
+        kept = (reduce(lambda code, k: call("mirrored", code, planes[k]), each, shapes) for each in node.detail)
+        return listed([f"*{code}" for code in kept])
     left_out = f"left_out={listed(node.detail, '[]()')}" if node.detail else ""
     if node.kind == "grid":
         return call("grid", shapes, _tuple(node["counts"]), _tuple(node["steps"]), left_out)

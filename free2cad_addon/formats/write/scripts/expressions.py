@@ -12,7 +12,7 @@ import numpy as np
 
 from ....cad.evaluation import work_out
 from .nodes import Key
-from .nudging import Changes, Nudger
+from .nudging import Changes, Nudger, Steps
 from .parameters import Parameter
 
 # A product. Each factor is a parameter, and the name of a function of it, or "" for itself.
@@ -25,7 +25,6 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "sec": lambda degrees: 1 / np.cos(np.radians(degrees)),
 }
 TURNS = (0.0, -4.0, -2.0, 2.0, 4.0)  # degrees: where an angle is tried, when what follows it is not linear
-STEEPEST = 1e4  # a number that changes faster than this has jumped
 
 
 def number(value: float, decimals: int) -> str:
@@ -38,10 +37,10 @@ class Expressions:
         self.nudger, self.size = nudger, size
         self.terms: dict[Key, dict[Term, np.ndarray]] = defaultdict(dict)
         self.inexact: dict[Parameter, set[Key]] = {}  # the numbers that follow each one only roughly
-        steps = {each: self._step(each) for each in parameters}
-        ups, downs = nudger.changes(steps), nudger.changes({each: -step for each, step in steps.items()})
-        for each, step in steps.items():
-            self._add_slopes(each, _slopes(ups[each], step), _slopes(downs[each], -step))
+        near = self._slopes({each: self._step(each) for each in parameters})
+        far = self._slopes({each: -self._stride(each) for each in parameters})
+        for each in parameters:
+            self._add_slopes(each, near[each], far[each])
         for each in parameters:
             if each.unit == "angle" and self.inexact[each]:
                 self._add_turns(each, [other for other in parameters if other.unit == "length"])
@@ -52,18 +51,30 @@ class Expressions:
             return min(1e-3 * self.size, max(1e-2 * abs(parameter.value), 1e-5 * self.size))
         return 1.0 if parameter.unit == "count" else 0.1
 
-    def _add_slopes(self, parameter: Parameter, up: Changes, down: Changes) -> None:
-        """A size that is at its limit can be nudged only one way, and then that way is trusted."""
-        whole = [each for each in (up, down) if all(slope is not None for slope in each.values())]
+    def _stride(self, parameter: Parameter) -> float:
+        """Long enough to show a curve that facets would hide."""
+        if parameter.unit == "length":
+            return min(0.03 * self.size, max(0.1 * abs(parameter.value), 2e-3 * self.size))
+        return 1.0 if parameter.unit == "count" else 3.0
+
+    def _slopes(self, steps: Steps) -> dict[Parameter, Changes]:
+        """Where a step makes something fail or vanish, it is taken the other way."""
+        found = _slopes(self.nudger, steps)
+        back = {each: -step for each, step in steps.items() if _lost(found[each])}
+        return found | {p: own for p, own in _slopes(self.nudger, back).items() if _lost(own) < _lost(found[p])}
+
+    def _add_slopes(self, parameter: Parameter, near: Changes, far: Changes) -> None:
         self.inexact[parameter] = set()
-        for key in {key: None for each in whole or (up, down) for key in each}:
+        for key in near | far:
             zero = np.zeros_like(self.nudger.numbers[key])
-            slopes = [slope for each in whole or (up, down) if (slope := each.get(key, zero)) is not None]
-            agree = bool(slopes) and abs(slopes[0] - slopes[-1]).max(initial=0) < 1e-5
-            if not agree and not self.nudger.keys[key.operation][key].rough:
+            slope, check = near.get(key, zero), far.get(key, zero)
+            check = slope if check is None else check
+            if slope is not None and check is not None:
+                differs = abs(slope - check) > 1e-5
+                jumps = differs & ((abs(slope) > 4 * abs(check) + 1) | (parameter.unit == "count"))
+                self.terms[key][((parameter, ""),)] = np.where(jumps, 0.0, slope)
+            if (slope is None or differs.any()) and not self.nudger.keys[key.operation][key].rough:
                 self.inexact[parameter].add(key)
-            if slopes and (agree or parameter.unit != "count"):
-                self.terms[key][((parameter, ""),)] = np.mean(slopes, axis=0)
 
     def _add_turns(self, angle: Parameter, lengths: list[Parameter]) -> None:
         """At any one angle the numbers are linear in the lengths, so each slope is a function of it."""
@@ -76,9 +87,9 @@ class Expressions:
         for turn in TURNS:
             turned = Nudger(work_out(nudger.edited({angle: turn}), nudger.result.segments), nudger.describe)
             if not any(each.failed and each.operation.enabled for each in turned.result.outcomes):
-                changes = turned.changes(steps)
+                changes = _slopes(turned, steps)
                 turns.append(angle.value + turn)
-                samples.append((turned.numbers, [_slopes(changes[p], step) for p, step in steps.items()]))
+                samples.append((turned.numbers, [changes[each] for each in steps]))
         for key in keys if len(turns) > 3 else ():
             zero = np.zeros_like(nudger.numbers[key])
             table = [
@@ -116,7 +127,7 @@ class Expressions:
             shares = {term: share for term, share in shares.items() if share}
             rest = values[place] - sum(share * _value_of(term) for term, share in shares.items())
             parts = [(share > 0, _product(term, abs(share), trigonometry)) for term, share in shares.items()]
-            if (constant := number(abs(rest), min(decimals, 6) if parts else decimals)) != "0":
+            if (constant := number(abs(rest), decimals - 3 if rough else min(decimals, 6) if parts else decimals)) != "0":
                 parts.append((rest > 0, constant))
             parts.sort(key=lambda part: not part[0])
             text = "".join(f" {'+' if positive else '-'} {each}" for positive, each in parts) or " + 0"
@@ -124,11 +135,15 @@ class Expressions:
         return found.tolist()
 
 
-def _slopes(changes: Changes, step: float) -> Changes:
+def _slopes(nudger: Nudger, steps: Steps) -> dict[Parameter, Changes]:
     return {
-        key: None if change is None or abs(change).max() > STEEPEST * abs(step) else change / step
-        for key, change in changes.items()
+        each: {key: None if change is None else change / steps[each] for key, change in changes.items()}
+        for each, changes in nudger.changes(steps).items()
     }
+
+
+def _lost(changes: Changes) -> int:
+    return sum(each is None for each in changes.values())
 
 
 def _shares(turns: np.ndarray, values: np.ndarray, tolerance: float) -> dict[str, float] | None:

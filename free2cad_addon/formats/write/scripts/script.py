@@ -24,6 +24,7 @@ from .nodes import RATIOS, BlendNodes, Describer, Node
 from .nudging import Nudger
 from .parameters import FACTORS, THROUGH, Names, Parameter
 
+APPROXIMATE = "a change is followed only roughly"
 WIDTH = 100  # of a line, where it can be broken
 
 
@@ -144,7 +145,7 @@ class _Writer:
                 if keys := self.expressions.inexact[each]:
                     numbers = sorted({key.operation + 1 for key in keys})
                     which = f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
-                    notes[each.name] = f"  {self.language.comment} a change is only approximate in {which}"
+                    notes[each.name] = f"  {self.language.comment} {APPROXIMATE} in {which}"
         return [f"{n} = {texts[n]}{self.language.ending}{notes.get(n, '')}" for n in _in_order(texts)]
 
     def _value_of(self, name: Name, parameter: Parameter) -> str:
