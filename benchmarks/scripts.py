@@ -43,7 +43,6 @@ WRITERS = {
 }
 SEGMENTS = {".py": 96, ".scad": 32}  # OpenSCAD 2021 is slow
 LIMITS = {".py": 0.001, ".scad": 0.005}  # each a little more than facets lie off the largest circle
-FAR = 0.02  # errors are measured up to this
 
 
 class Trial(NamedTuple):
@@ -66,7 +65,7 @@ def run(path: Path, segments: int) -> np.ndarray:
     part = runpy.run_path(str(path))["part"]
     if not part.is_valid:
         raise ValueError("the solid is not valid")
-    vertices, triangles = part.tessellate(2e-4, 0.15)
+    vertices, triangles = part.tessellate(1e-3, 0.15)
     return np.array([tuple(each) for each in vertices])[np.array(triangles)]
 
 
@@ -74,16 +73,17 @@ def triangles_of(result: Result) -> np.ndarray:
     return to_mesh(result.solid).corners * MILLIMETRES
 
 
-def distance(one: np.ndarray, other: np.ndarray) -> float:
-    """From up to 1,500 corners and centres of each one's triangles."""
+def distance(one: np.ndarray, other: np.ndarray, far: float) -> float:
+    """From up to 1,000 corners and centres of each one's triangles. It is measured only up to `far`."""
     size, farthest = diagonal(one.reshape(-1, 3)), 0.0
     for own, target in ((one, other), (other, one)):
         points = np.vstack([np.unique(own.reshape(-1, 3), axis=0), own.mean(axis=1)])
         target = target[trimesh.triangles.nondegenerate(target, height=1e-8 * size)]
-        low, high = target.min(axis=1) - FAR * size, target.max(axis=1) + FAR * size
-        for chunk in np.array_split(np.random.default_rng(0).permutation(points)[:1500], 10):
-            rows, near = np.nonzero(((chunk[:, None] > low) & (chunk[:, None] < high)).all(axis=2))
-            gaps = np.full(len(chunk), FAR * size)
+        low, high = target.min(axis=1) - far * size, target.max(axis=1) + far * size
+        for chunk in np.array_split(np.random.default_rng(0).permutation(points)[:1000], 10):
+            within = [(chunk[:, [k]] > low[:, k]) & (chunk[:, [k]] < high[:, k]) for k in range(3)]
+            rows, near = np.nonzero(within[0] & within[1] & within[2])
+            gaps = np.full(len(chunk), far * size)
             if len(rows):
                 closest = trimesh.triangles.closest_point(target[near], chunk[rows])
                 np.fmin.at(gaps, rows, norms(closest - chunk[rows]))
@@ -115,15 +115,17 @@ def trials(
     """
     (language, text_of), segments = WRITERS[path.suffix], SEGMENTS[path.suffix]
     script, result = script_of(program, language), attach(program, segments)
-    text = text_of(script)
+    text, far = text_of(script), 3 * LIMITS[path.suffix]
 
     def tried(code: str, here: Result, parameter: str = "", approximate: bool = False) -> Trial:
         path.write_text(code, encoding="utf-8")
-        change = distance(triangles_of(result), triangles_of(here)) if parameter else 0.0
+        change = distance(triangles_of(result), triangles_of(here), far) if parameter else 0.0
         try:
-            return Trial(parameter, distance(triangles_of(here), run(path, segments)), change, approximate)
+            return Trial(
+                parameter, distance(triangles_of(here), run(path, segments), far), change, approximate
+            )
         except Exception as error:
-            return Trial(parameter, FAR, change, approximate, repr(error)[:200])
+            return Trial(parameter, far, change, approximate, repr(error)[:200])
 
     yield tried(text, result)
     lines = {name: re.search(rf"^{name} = (-?[\d.]+)\b(;?(  .*)?)$", text, re.M) for name in script.sizes}
@@ -163,7 +165,9 @@ def compare(programs: dict[str, Program], ending: str, most: int | None) -> None
                 seen += found == "agrees" and trial.change > 2 * limit
                 if found != "agrees":
                     details = trial.failure or f"{trial.error:.2%}"
-                    print(f"{name}{ending} {trial.parameter}: {found}: {details}", file=sys.stderr, flush=True)
+                    print(
+                        f"{name}{ending} {trial.parameter}: {found}: {details}", file=sys.stderr, flush=True
+                    )
                     if not trial.parameter:
                         break
     print(f"{ending}, within {limit:.1%}. As written: {dict(written)}. Edited: {dict(changed)}.")

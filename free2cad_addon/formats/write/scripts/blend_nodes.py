@@ -54,7 +54,9 @@ def picks(blend: Blend, _: Tools) -> list[Node]:
         if band.run.is_straight:
             point = points.mean(axis=0)
         elif arc := _arc_of(blend, band):
-            turn = math.atan2(3, 4) if arc.sweep == math.tau else arc.sweep / 2  # its cosine and sine are round
+            turn = (
+                math.atan2(3, 4) if arc.sweep == math.tau else arc.sweep / 2
+            )  # its cosine and sine are round
             point = arc.plane.to_world(arc.radius * on_circle(np.array(turn)))
         elif len(set(band.run.ends)) == 1:
             point = points[(points @ ASKEW).argmax()]

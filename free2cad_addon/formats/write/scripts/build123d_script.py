@@ -167,7 +167,9 @@ def _copies(node: Node, shapes: str) -> str:
             planes.append(_offset(named or f"bd.Plane((0, 0, 0), z_dir={normal})", level))
         if len(node.detail) == 2 ** len(planes) - 1:
             return call("mirrored", shapes, *planes)
-        kept = (reduce(lambda code, k: call("mirrored", code, planes[k]), each, shapes) for each in node.detail)
+        kept = (
+            reduce(lambda code, k: call("mirrored", code, planes[k]), each, shapes) for each in node.detail
+        )
         return listed([f"*{code}" for code in kept])
     left_out = f"left_out={listed(node.detail, '[]()')}" if node.detail else ""
     if node.kind == "grid":

@@ -61,7 +61,9 @@ class Expressions:
         """Where a step makes something fail or vanish, it is taken the other way."""
         found = _slopes(self.nudger, steps)
         back = {each: -step for each, step in steps.items() if _lost(found[each])}
-        return found | {p: own for p, own in _slopes(self.nudger, back).items() if _lost(own) < _lost(found[p])}
+        return found | {
+            p: own for p, own in _slopes(self.nudger, back).items() if _lost(own) < _lost(found[p])
+        }
 
     def _add_slopes(self, parameter: Parameter, near: Changes, far: Changes) -> None:
         self.inexact[parameter] = set()
@@ -127,7 +129,11 @@ class Expressions:
             shares = {term: share for term, share in shares.items() if share}
             rest = values[place] - sum(share * _value_of(term) for term, share in shares.items())
             parts = [(share > 0, _product(term, abs(share), trigonometry)) for term, share in shares.items()]
-            if (constant := number(abs(rest), decimals - 3 if rough else min(decimals, 6) if parts else decimals)) != "0":
+            if (
+                constant := number(
+                    abs(rest), decimals - 3 if rough else min(decimals, 6) if parts else decimals
+                )
+            ) != "0":
                 parts.append((rest > 0, constant))
             parts.sort(key=lambda part: not part[0])
             text = "".join(f" {'+' if positive else '-'} {each}" for positive, each in parts) or " + 0"

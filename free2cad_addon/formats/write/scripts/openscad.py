@@ -32,8 +32,10 @@ def text_of(script: Script) -> str:
     head = ["// A part from Free2CAD, in millimetres and degrees.", *script.parameters, "", "/* [Hidden] */"]
     head += [f"$fn = {SEGMENTS};", f"{THROUGH} = {script.through};  // longer than the part"]
     if any(each.kind == "blend" for own in script.sections for step in own.steps for each, _ in step.walk()):
-        head.append("blend_facets = 4 * ceil($fn / 12);  // to a full turn of a fillet")
-        head.append(f"margin = {script.size:.3g} * (1 - cos(180 / $fn));  // more than a facet lies off a round face")
+        head.append("blend_facets = 4 * ceil($fn / 8);  // to a full turn of a fillet")
+        head.append(
+            f"margin = {script.size:.3g} * (1 - cos(180 / $fn));  // more than a facet lies off a round face"
+        )
     head += [f"hair = {number(max(script.tolerance, LEAST_HAIR), 9)};", _GROWTH]
     return "\n\n".join(["\n".join(head), *body, *helpers_for(body, HELPERS, "//")]) + "\n"
 

@@ -84,19 +84,21 @@ module straight_edge(ends, x, stops, points) {
         polygon([for (point = points) [max(radius + point.x, 0), point.y]]);
 }""",
     "curved_edge": """// Each station has a point of the edge, one on each face, and a fillet's centre.
-module curved_edge(stations) for (i = [1 : len(stations) - 1]) {
-    along = unit(stations[i][0] - stations[i - 1][0]);
-    skin([for (end = [0, 1]) let(
-        at = stations[i - 1 + end], a = at[1] - at[0], b = at[2] - at[0],
-        steps = at[3] ? blend_facets / 4 : 1,
-        shift = (2 * end - 1) * margin * along, back = -4 * margin * unit(unit(a) + unit(b)),
-        first = cross(a, b) * along > 0 ? 1 : 2
+module curved_edge(stations) {
+    last = len(stations) - 1;
+    steps = stations[0][3] ? ceil(blend_facets / 4) : 1;
+    // In two halves, since it may close on itself.
+    for (half = [[0, floor(last / 2)], [floor(last / 2), last]]) skin([for (i = [half[0] : half[1]]) let(
+        at = stations[i], a = at[1] - at[0], b = at[2] - at[0],
+        first = cross(a, b) * (stations[min(i + 1, last)][0] - stations[max(i - 1, 0)][0]) > 0 ? 1 : 2,
+        along = unit(cross(a, b)) * (3 - 2 * first), back = -2 * margin * unit(unit(a) + unit(b)),
+        past = 10 * $grow * along * (i == half[0] ? -1 : i == half[1] ? 1 : 0)
     ) [
-        at[0] + back + shift, at[first] + back + shift,
+        at[0] + back + past, at[first] + back + past,
         for (k = [0 : steps]) let(point = at[first] + (at[3 - first] - at[first]) * k / steps)
-            shift + (at[3] ? at[3] + unit(point - at[3]) * norm(at[1] - at[3]) : point),
-        at[3 - first] + back + shift
-    ]], fan((stations[0][3] ? blend_facets / 4 : 1) + 4));
+            past + (at[3] ? at[3] + unit(point - at[3]) * norm(at[1] - at[3]) : point),
+        at[3 - first] + back + past
+    ]], fan(steps + 4));
 }""",
     "corner": """// Where three edges leave along `ways`: a piece of a ball, or a chamfer's triangle.
 module corner(at, ways, size, ball) {
