@@ -34,12 +34,12 @@ def staged(count: int) -> bpy.types.Object:
     import numpy as np
 
     from free2cad_addon.blender import parts
-    from free2cad_addon.blender.stack import store as stack
+    from free2cad_addon.blender.stack import store
 
     from .plates import perforated_plate  # imported late, so that enabling is timed from cold
 
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    part = stack.create(bpy.context.collection, perforated_plate(count), np.eye(4))
+    part = store.create(bpy.context.collection, perforated_plate(count), np.eye(4))
     parts.activate(bpy.context, part)
     return part
 

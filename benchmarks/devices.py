@@ -22,10 +22,10 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+from free2cad_addon.cad.faces import size_of
 
 import free2cad_addon as f2c
 from free2cad_addon import runtime
-from free2cad_addon.cad.faces import size_of
 from free2cad_addon.cad.solid import build, to_mesh
 from models.drawings import random_drawing, random_manner
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from free2cad_addon.cad.faces import SIDES, face_bounds, support
 
 from free2cad_addon.cad import intent
-from free2cad_addon.cad.faces import SIDES, face_bounds, support
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Extrusion, Plane, Program
 from free2cad_addon.cad.solid import bounds, build, to_mesh

@@ -25,34 +25,36 @@ from .pen.views import View
 from .stack import migration, own_mesh, records, shown, store
 
 MESH_ENDINGS = (".stl", ".obj", ".3mf")
-UNSHAPED_ENDINGS = (".json", ".dxf")  # these hold operations, and no solid
 PENCIL = (0.01, 0.01, 0.012)
 LINE = 1 / 350  # of the drawing's size: a stroke's radius at full pressure
 UNSIZED = 0.1  # metres across, for a drawing that has no camera to give it a size
 
 
 def export_part(
-    context: bpy.types.Context, part: bpy.types.Object, path: Path, operations_only: bool = False
+    context: bpy.types.Context,
+    part: bpy.types.Object,
+    path: Path,
+    face: str | None = None,
+    operations_only: bool = False,
 ) -> str:
     """Write the part as it is shown, in its own axes. Returns a warning, or nothing."""
     from ..formats.write import export
 
     ending, was_editing = path.suffix.lower(), part.mode == "EDIT"
+    holds_no_solid = ending == ".json" or (ending == ".dxf" and face is None)
     if was_editing:  # modifiers may not be shown in Edit mode, and the mesh is only written on leaving it
         bpy.ops.object.mode_set(mode="OBJECT")
     try:
         if not parts.why_not_editable(part):
             migration.upgrade(part)
-            if store.is_behind_its_mesh(part) or part.free2cad.on_mesh:
+            if (store.is_behind_its_mesh(part) or part.free2cad.on_mesh) and not shown.damage(part):
                 with parts.reporting(part):
                     store.catch_up(part)
         context.view_layer.update()
         mesh = meshes.evaluated(part, context.evaluated_depsgraph_get())
         to_metres = scaling(parts.metres_per_unit(context.scene)) @ _stretch_of(np.array(part.matrix_world))
         try:
-            program, warning = _program_shown(
-                part, mesh, to_metres, operations_only or ending in UNSHAPED_ENDINGS
-            )
+            program, warning = _program_shown(part, mesh, to_metres, operations_only or holds_no_solid)
         except Free2CADError:
             if ending not in MESH_ENDINGS or operations_only:
                 raise
@@ -60,8 +62,8 @@ def export_part(
     finally:
         if was_editing:
             bpy.ops.object.mode_set(mode="EDIT")
-    active = parts.index_of(parts.active_entry(part)) if program.operations else None
-    export(program, path, operation=active, name=part.name)
+    active = parts.index_of(parts.active_entry(part)) if program.operations and ending == ".dxf" else None
+    export(program, path, operation=active, name=part.name, face=face)
     return warning
 
 
@@ -78,7 +80,8 @@ def _stretch_of(matrix: np.ndarray) -> np.ndarray:
 def _program_shown(
     part: bpy.types.Object, mesh: Mesh, to_metres: np.ndarray, anyway: bool
 ) -> tuple[Program, str]:
-    """The part's program in metres, if its solid is the mesh that is shown, or else `anyway`, with a warning."""
+    """The part's program in metres, if its solid is the mesh that is shown, or else `anyway`, with a
+    warning."""
     if not parts.is_part(part):
         raise Free2CADError(
             f'"{part.name}" is a plain mesh, with no operations. Export it as STL, OBJ or 3MF.'
@@ -93,7 +96,8 @@ def _program_shown(
     reason, program = shown.difference(part, result, mesh), result.resolved
     if reason and not anyway:
         raise Free2CADError(
-            f'"{part.name}" is not what its operations make. {reason} Export STL, OBJ or 3MF, or tick Operations Only.'
+            f'"{part.name}" is not what its operations make. {reason} '
+            "Export STL, OBJ or 3MF, or tick Operations Only."
         )
     if anyway and own_mesh.edited_by_hand(part) and result.base is not None:
         program = work_out(Program(records.operations(part), None, program.variables)).resolved
@@ -123,7 +127,6 @@ def import_file(context: bpy.types.Context, path: Path) -> None:
             raise Free2CADError("The program has no operations.")
         program = transformed_program(content, scaling(1 / metres))
         made = store.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
-        made = stack.create(parts.home(context), program, np.array(context.scene.cursor.matrix))
     elif isinstance(content, Sketch):
         made, _ = _import_sketch(context, content, metres)
     else:

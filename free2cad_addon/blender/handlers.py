@@ -22,14 +22,11 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         return
     if depsgraph.id_type_updated("COLLECTION"):
         tools.tidy()
-    for obj in context.view_layer.objects.selected if depsgraph.id_type_updated("MESH") else ():
-        if not parts.why_not_editable(obj) and not parts.is_old(obj):
-            from .stack import store
-
-            if store.is_behind_its_mesh(obj):
-                _catch_up() if tools.first_slot(obj) == 0 else _soon(
-                    _catch_up
-                )  # modifiers cannot be run from here
+    if depsgraph.id_type_updated("MESH") and (behind := _behind_their_meshes()):
+        if any(tools.first_slot(part) or part.data.shape_keys for part in behind):
+            _soon(_catch_up)  # those cannot be evaluated from here
+        else:
+            _catch_up()
     pencil = timers.pencil_in_hand(context)
     if pencil is not None and (parts.settings_of(pencil) is not None or preference("remember_views")):
         if timers.stroke_in_progress(context):
@@ -39,13 +36,22 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         timers.wake()
 
 
-def _catch_up() -> None:
-    for obj in bpy.context.view_layer.objects.selected[:]:
-        if not parts.why_not_editable(obj):
-            from .stack import store
+def _behind_their_meshes() -> list[bpy.types.Object]:
+    """A part whose booleans were applied or removed by hand is left as the user made it."""
+    selected = bpy.context.view_layer.objects.selected
+    if not (found := [obj for obj in selected if not parts.why_not_editable(obj) and not parts.is_old(obj)]):
+        return []
+    from .stack import shown, store
 
-            with parts.reporting(obj):
-                store.catch_up(obj)
+    return [part for part in found if store.is_behind_its_mesh(part) and not shown.damage(part)]
+
+
+def _catch_up() -> None:
+    for part in _behind_their_meshes():
+        from .stack import store
+
+        with parts.reporting(part):
+            store.catch_up(part)
 
 
 def _soon(timer: object) -> None:
@@ -63,7 +69,8 @@ def _annotated(*_: object) -> None:
 
 @persistent
 def _opened(*_: object) -> None:
-    """A file may be of an older format, or from a build whose Manifold solver works to one where it does not."""
+    """A file may be of an older format, or from a build whose Manifold solver works to one where it does
+    not."""
     for part in [obj for obj in bpy.data.objects if not parts.why_not_editable(obj, any_mode=True)]:
         if parts.is_old(part):
             from .stack.migration import upgrade

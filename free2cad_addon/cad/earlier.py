@@ -1,7 +1,7 @@
 """All that an operation can know of those before it.
 
-Each question and its answer are noted. While the answers stay the same, so does the operation's outcome, which
-is what makes the cache right for any kind.
+Each question and its answer are noted. While the answers stay the same, so does the operation's outcome,
+which is what makes the cache right for any kind.
 """
 
 from __future__ import annotations

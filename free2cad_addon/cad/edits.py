@@ -100,6 +100,7 @@ def held_on_circle(result: Result, index: int, strictly: bool = False) -> Progra
         if strictly:
             raise Free2CADError("The round face comes after the original. Move its operation up the list.")
         return result.program
+    assert isinstance(now, Extrusion)
     angle = math.atan2(arm[1], arm[0])
     polar = Hold(angle, "centre", pattern.about, "centre", float(norms(arm)), "circle")
     square = Hold(angle + math.pi / 2, "centre", pattern.about, "centre")
@@ -107,7 +108,8 @@ def held_on_circle(result: Result, index: int, strictly: bool = False) -> Progra
 
 
 def set_hold(result: Result, index: int, axis: int, way: str, loop: int = 0) -> Program:
-    """`way` is the "low" or "high" edge, "both", the "origin", or, which move it, the "middle" or an "axis"."""
+    """`way` is the "low" or "high" edge, "both", the "origin", or, which move it, the "middle" or an
+    "axis"."""
     operation, now, earlier = (
         result.program.operations[index],
         result.outcomes[index].operation,
@@ -115,7 +117,7 @@ def set_hold(result: Result, index: int, axis: int, way: str, loop: int = 0) -> 
     )
     if not isinstance(operation, Extrusion) or not isinstance(now, Extrusion):
         raise Free2CADError("Only what stands on a face has holds.")
-    own, host = now.profile.loops[loop], now.on and now.on.face
+    own, host = now.profile.loops[loop], now.host
     low, high, origin = (holds.hold_for(name, own, loop, host) for name in POSITIONS[axis])
     if way == "axis":
         face = _nearest_axis(now, loop, earlier)
@@ -165,7 +167,8 @@ def inserted(
     )
     if len(old) + len(operations) > MAX_OPERATIONS:
         raise Free2CADError(f"A part may have at most {MAX_OPERATIONS:,} operations.")
-    new, earlier = [], result.before(index)
+    new: list[Operation] = []
+    earlier = result.before(index)
     for operation in operations:
         stem = operation.name or operation.default_name(not (index or new or program.base))
         numbered = (f"{stem} {number}" if number > 1 else stem for number in range(1, len(names) + 2))

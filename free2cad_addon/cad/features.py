@@ -30,7 +30,8 @@ def round_size(size: float) -> float:
 
 
 def plane_at(result: Result, point: np.ndarray) -> tuple[Plane, np.ndarray, float]:
-    """The plane of the face at a point, as one would sketch on it; the point there; and the face's lesser width."""
+    """The plane of the face at a point, as one would sketch on it; the point there; and the face's lesser
+    width."""
     solid = result.edges
     surface = solid.surface(picking.face_at(solid, point))
     (gap,), (normal,) = surface.gap(point[None])
@@ -153,7 +154,7 @@ def copy_beside(result: Result, index: int) -> Operation:
     loose = replace(own.loosened(outcome), id="", name=name)
     box, face = box_of(flatten(own.profile.outer)), own.on and result.before(index).find(own.on.face)
     size = np.ptp(box_of(own.widest()), axis=0)
-    room = box_of(own.plane.to_local(face.points)[:, :2]) if face else box + [[-np.inf], [np.inf]]
+    room = box_of(own.plane.to_local(face.points)[:, :2]) if face else np.array([[-np.inf], [np.inf]])
     taken = np.array(
         [
             tool.body.box

@@ -17,7 +17,14 @@ from .parameters import Unit
 MAX_LENGTH = 200
 LENGTHS = {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "in": 0.0254, "ft": 0.3048}
 ANGLES = {"deg": math.pi / 180, "rad": 1.0}
-_ARITHMETIC = {"+": add, "-": sub, "*": mul, "/": truediv, "min": min, "max": max}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": truediv,
+    "min": min,
+    "max": max,
+}
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(  # "1/4 in" is a quarter of an inch, not one over four inches

@@ -132,7 +132,8 @@ def is_across(one: Hold, other: Hold) -> bool:
 
 
 def with_holds(holds: Iterable[Hold], new: tuple[Hold, ...]) -> tuple[Hold, ...]:
-    """New holds of one loop in place of those on their direction. Two directions place it, so a third goes."""
+    """New holds of one loop in place of those on their direction. Two directions place it, so a third
+    goes."""
     others = [hold for hold in holds if hold.loop != new[0].loop]
     own = [hold for hold in holds if hold.loop == new[0].loop and all(is_across(hold, each) for each in new)]
     squarest = max(

@@ -56,7 +56,8 @@ class Surroundings:
         self.is_level = norms(self.normals[:, :2]) < PARALLEL
 
     def level_at(self, height: float) -> Face | None:
-        """The flat face at that height: one that looks the plane's way if there is one, then the most covered."""
+        """The flat face at that height: one that looks the plane's way if there is one, then the most
+        covered."""
         found = self.touching & self.is_flat & self.is_level & (abs(self.low[:, 2] - height) < self.tolerance)
         return self._best(found, np.zeros(len(found)))
 
@@ -106,7 +107,8 @@ class Surroundings:
         """One for each straight side that lies on a face beside it."""
         if is_round(loop):
             return []
-        corners, found = loop.corners(), {}
+        corners = loop.corners()
+        found: dict[tuple[int, int], Hold] = {}
         normals, straight = (
             outward_normals(corners),
             np.equal(loop.bulges, 0) & (norms(chords(corners)) > self.tolerance),
@@ -159,11 +161,11 @@ def holds_of(profile: Profile, around: Surroundings, host: Face | None) -> tuple
 
 
 def _outer_holds(loop: Loop, around: Surroundings, host: Face | None) -> list[Hold]:
-    if not isinstance(loop, Outline) and (face := around.axis_through(centre_of(loop))) is not None:
-        if is_round(loop) or not around.flush_holds(loop):
-            return [Hold(angle, "centre", face, "centre") for angle in (ACROSS, UP)]
+    flush, axis = around.flush_holds(loop), around.axis_through(centre_of(loop))
+    if axis is not None and not flush and not isinstance(loop, Outline):
+        return [Hold(angle, "centre", axis, "centre") for angle in (ACROSS, UP)]
     groups: dict[float, list[Hold]] = defaultdict(list)
-    for hold in around.flush_holds(loop):
+    for hold in flush:
         angle = next(
             (each for each in groups if abs(each - (hold.angle or 0.0)) < PARALLEL), hold.angle or 0.0
         )
@@ -191,7 +193,8 @@ def _outer_holds(loop: Loop, around: Surroundings, host: Face | None) -> list[Ho
 def _on_axis(
     loop: Loop, number: int, axis: int, turn: float, around: Surroundings, host: Face, surface: Surface
 ) -> list[Hold]:
-    """The edges that it is flush with or overhangs; else the middle, the axis of a round face, or the nearer edge."""
+    """The edges that it is flush with or overhangs; else the middle, the axis of a round face, or the
+    nearer edge."""
     angle, plane = (ACROSS, UP)[axis], around.plane
     direction = on_circle(np.array(angle + turn)).round(15)
     world = direction @ plane.axes[:2]

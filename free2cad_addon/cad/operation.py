@@ -22,8 +22,8 @@ Typed = float | str  # a number, or a formula
 
 @dataclass(frozen=True, kw_only=True)
 class Operation:
-    """Its fields are its numbers as it was made, and its references. Editing a size leaves them alone, and sets
-    `typed`. Working it out gives a copy whose fields are its numbers now."""
+    """Its fields are its numbers as it was made, and its references. Editing a size leaves them alone,
+    and sets `typed`. Working it out gives a copy whose fields are its numbers now."""
 
     KIND: ClassVar[str]
     SIZES: ClassVar[tuple[str, ...]] = ()  # those that are plain fields
@@ -71,7 +71,8 @@ class Operation:
         return self.sized(values)
 
     def steps(self, earlier: Earlier) -> tuple[Step, ...]:
-        """The shapes that it adds and cuts, once it is resolved. Raises Free2CADError if it cannot be made."""
+        """The shapes that it adds and cuts, once it is resolved. Raises Free2CADError if it cannot be
+        made."""
         raise NotImplementedError
 
     @property

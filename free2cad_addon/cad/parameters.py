@@ -64,6 +64,14 @@ SIZES = {
     "top": _signed("From Top", "From the face's top edge; to the centre, if round"),
     "circle": Size("On Circle", "The diameter of the circle, about an axis, that its centre lies on"),
 }
+SIDES = {
+    "top": (0, 0, 1),
+    "front": (0, -1, 0),
+    "right": (1, 0, 0),
+    "back": (0, 1, 0),
+    "left": (-1, 0, 0),
+    "bottom": (0, 0, -1),
+}
 POSITIONS = (("left", "right", "x"), ("bottom", "top", "y"))  # on each axis, three ways to say the same
 
 

@@ -69,7 +69,8 @@ def borders_of(solid: Edges, faces: list[Face]) -> list[list[Run]]:
 
 
 def runs_at(solid: Edges, point: np.ndarray, pick: str) -> list[Run]:
-    """`pick` is "edge", the nearest; "face", its outer border; "parallel", all that run as it does; or "all"."""
+    """`pick` is "edge", the nearest; "face", its outer border; "parallel", all that run as it does; or
+    "all"."""
     _need_solid(solid)
     if pick == "all":
         return solid.runs

@@ -12,6 +12,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +120,7 @@ class Outline:
 
     def backward(self) -> Outline:
         """The same sides, run the other way."""
-        bulges, names = (each[-2::-1] + each[-1:] for each in (self.bulges, self.names))
+        bulges, names = self.bulges[-2::-1] + self.bulges[-1:], self.names[-2::-1] + self.names[-1:]
         return replace(self, points=self.points[::-1], bulges=tuple(-b + 0.0 for b in bulges), names=names)
 
 
@@ -237,7 +238,7 @@ def outward_normals(corners: np.ndarray) -> np.ndarray:
 def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray | float = 0.0) -> Loop:
     """The loop scaled and turned about its plane's origin, then shifted."""
     matrix = scale * rotation(angle).T
-    changes = {
+    changes: dict[str, Any] = {
         name: vars(loop)[name] * scale
         for name in ("width", "height", "radius", "rounding")
         if name in vars(loop)

@@ -23,7 +23,8 @@ class Face(NamedTuple):
 
 @dataclass(frozen=True)
 class Edge:
-    """Where two faces meet. If they meet more than once, `toward` points from their middle to the one meant."""
+    """Where two faces meet. If they meet more than once, `toward` points from their middle to the one
+    meant."""
 
     faces: tuple[Face, Face]
     toward: Vector | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from .kinds.profiled import Profiled
 from .operation import Operation
 from .parameters import size_of_name, split_name
 from .profile import Outline, Segments
-from .program import Program
+from .program import Program, Variable
 from .transforms import transformed_program
+from .variables import set_variable
 
 
 def overall(result: Result, axis: int) -> float:
@@ -126,23 +128,19 @@ def restored(program: Program, axis: int, size: float, segments: Segments) -> Pr
 
 
 def _changes(program: Program) -> Iterator[tuple[float, Callable[[float], Program]]]:
+    """Each length that may give way, and the program with another value for it."""
+
+    def with_size(index: int, name: str, value: float) -> Program:
+        return program.with_operation(index, program.operations[index].sized({name: value}))
+
     for index, operation in enumerate(program.operations):
         sizes = operation.measured()
-        for name in {
-            *_free_sizes(operation),
-            *({"width", "height"} & sizes.keys() - dict(operation.typed).keys()),
-        }:
-            yield (
-                sizes[name],
-                lambda v, i=index, n=name: program.with_operation(i, program.operations[i].sized({n: v})),
-            )  # type: ignore[misc]
+        overall_sizes = {"width", "height"} & sizes.keys() - dict(operation.typed).keys()
+        for name in sorted({*_free_sizes(operation), *overall_sizes}):
+            yield sizes[name], partial(with_size, index, name)
     for variable in (each for each in program.variables if not each.typed):
-        yield (
-            variable.value,
-            lambda v, own=variable: replace(  # type: ignore[misc]
-                program,
-                variables=tuple(
-                    replace(each, value=v) if each is own else each for each in program.variables
-                ),
-            ),
-        )
+        yield variable.value, partial(_with_value, program, variable)
+
+
+def _with_value(program: Program, variable: Variable, value: float) -> Program:
+    return set_variable(program, replace(variable, value=value))

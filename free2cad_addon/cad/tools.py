@@ -19,7 +19,8 @@ from .surfaces import Surface
 
 @dataclass(frozen=True, eq=False)
 class Tool:
-    """Equal steps give the very same tool, so whatever is worked out from tools is cached by their identity."""
+    """Equal steps give the very same tool, so whatever is worked out from tools is cached by their
+    identity."""
 
     mode: Mode
     shape: Shape

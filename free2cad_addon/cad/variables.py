@@ -128,7 +128,8 @@ def without_variable(result: Result, name: str) -> Program:
 
 
 def with_equal_sizes_shared(result: Result, ids: Collection[str]) -> Program:
-    """Sizes that a parse made equal, such as two holes' diameters or a bracket's two walls, get one variable."""
+    """Sizes that a parse made equal, such as two holes' diameters or a bracket's two walls, get one
+    variable."""
     groups: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
     for index, outcome in enumerate(result.outcomes):
         if isinstance(own := outcome.operation, Extrusion) and own.id in ids:

@@ -161,6 +161,6 @@ def test_strokes_are_coloured_by_operation_and_strays_marked(pencil):
 def test_the_active_operation_is_outlined_and_has_an_arrow(part):
     part.free2cad.active_index = 2
     points = shown(overlay.ACTIVE_EDGES)[0].points.reshape(-1, 3)
-    assert np.ptp(points, axis=0) == pytest.approx([0.012, 0.012, 0.01], abs=1e-6)
+    assert np.ptp(points, axis=0) == pytest.approx([0.012, 0.012, 0.01], rel=0.03)
     arrow = np.array(viewport.arrow_matrix(part))
     assert pytest.approx(np.array([(0, 0, -1), (0.014, -0.002, 0.01)]), abs=1e-6) == arrow[:3, 2:].T

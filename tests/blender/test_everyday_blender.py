@@ -49,7 +49,7 @@ def with_other_readings():
 
 
 ACTIONS = {  # what to do first, and the operator's options
-    "parse_sketch": (lambda: setattr(active().free2cad.operations[0], "depth", 0.02), {"again": True}),
+    "parse_sketch": (lambda: setattr(active().free2cad.operations[1], "flip", True), {"again": True}),
     "mark_strokes": (select_strokes, {"mark": "IGNORE"}),
     "new_sketch": (None, {}),
     "keep_drawing": (None, {}),

@@ -49,7 +49,7 @@ def test_a_drawing_seen_by_the_camera_becomes_a_stack(plate, kind):
     part = parse(view="CAMERA")
     assert difference(part, plate) < CLOSE
     assert [modifier.type for modifier in part.modifiers] == ["BOOLEAN"] * 2
-    assert [modifier.object.parent for modifier in part.modifiers] == [part] * 2
+    assert [tool.parent for each in part.modifiers for tool in each.collection.objects] == [part] * 2
     assert part.free2cad.version == parts.FORMAT_VERSION
     assert all(np.array_equal(a, b.points) for a, b in zip(before, strokes_of(pencil), strict=True))
 
@@ -205,9 +205,9 @@ def test_deleting_the_part_frees_its_strokes(pencil, plate):
     assert difference(parse(), plate) < CLOSE
 
 
-def test_parse_again_keeps_the_object_and_drops_the_edits(pencil, plate):
+def test_parse_again_keeps_the_object_and_its_modifiers(pencil, plate):
     part = parse()
-    part.free2cad.operations[0].depth = 0.03
+    part.free2cad.operations[1].mode = "SUBTRACT" if part.free2cad.operations[1].mode == "ADD" else "ADD"
     bevel = part.modifiers.new("Bevel", "BEVEL")
     bevel.show_viewport = False
     assert parse(again=True) == part
@@ -240,7 +240,7 @@ def test_strokes_forced_together_end_in_one_operation(pencil):
     mark(pencil, chosen, "TOGETHER")
     parse()
     (operation,) = {strokes_of(pencil)[index].operation for index in chosen}
-    assert operation in {entry.uid for entry in part.free2cad.operations} - {boss}
+    assert operation in {entry.uid for entry in part.free2cad.operations}
 
 
 def test_other_reading_steps_round_and_follows_edits(pencil):

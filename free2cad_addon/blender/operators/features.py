@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Operators that add an operation. `at` is a point on the part, in the world; from the panel, the user clicks."""
+"""Operators that add an operation. `at` is a point on the part, in the world; the panel asks for a click."""
 
 from typing import Any
 
@@ -13,20 +13,11 @@ from bpy.props import (
     IntVectorProperty,
 )
 
-from ...cad.parameters import OPTIONS, SIZES
+from ...cad.parameters import OPTIONS, SIDES, SIZES
 from ...errors import Free2CADError
 from .. import parts
 from ..stack.properties import items_of, limits_of
 from .base import Action, Clicking, PartAction
-
-SIDES = {
-    "TOP": (0, 0, 1),
-    "FRONT": (0, -1, 0),
-    "RIGHT": (1, 0, 0),
-    "BACK": (0, 1, 0),
-    "LEFT": (-1, 0, 0),
-    "BOTTOM": (0, 0, -1),
-}
 
 
 def _at() -> Any:
@@ -80,7 +71,7 @@ class Feature(Clicking, Action):
         return (
             views.facing(context)
             if side == "VIEW"
-            else own_mesh.to_world(context.view_layer.objects.active)[:3, :3] @ SIDES[side]
+            else own_mesh.to_world(context.view_layer.objects.active)[:3, :3] @ SIDES[side.lower()]
         )
 
     def make(self, context: bpy.types.Context, adding: Any) -> None:
@@ -122,7 +113,7 @@ class FREE2CAD_OT_add_operation(Feature):
         description="Which side of the part to put it on",
         items=(
             ("VIEW", "Facing the View", "The largest face that is turned toward you"),
-            *((key, key.title(), f"The part's {key.lower()}, in its own axes") for key in SIDES),
+            *((key.upper(), key.title(), f"The part's {key}, in its own axes") for key in SIDES),
         ),
         options={"SKIP_SAVE"},
     )
@@ -266,7 +257,7 @@ class FREE2CAD_OT_split_lid(_OfPart):
 
 
 class FREE2CAD_OT_pattern(_OfPart):
-    """Repeat the active or the ticked operations, with all that stands on them, in a grid or round a circle"""
+    """Repeat the active or ticked operations, with all that stands on them, in a grid or a circle"""
 
     bl_idname = "free2cad.pattern"
     bl_label = "Pattern"
@@ -296,7 +287,7 @@ class FREE2CAD_OT_pattern(_OfPart):
 
 
 class FREE2CAD_OT_mirror(_OfPart):
-    """Mirror the active or the ticked operations, with all that stands on them, in the part's middle or in a face"""
+    """Mirror the active or ticked operations, with all that stands on them, in the middle or in a face"""
 
     bl_idname = "free2cad.mirror"
     bl_label = "Mirror"
@@ -314,7 +305,7 @@ class FREE2CAD_OT_mirror(_OfPart):
 
 
 class FREE2CAD_OT_retarget(_OfPart):
-    """Click where the active operation should be: another face, an edge or face to add or drop, or a copy to skip"""
+    """Click another face for the active operation, an edge or face to add or drop, or a copy to skip"""
 
     bl_idname = "free2cad.retarget"
     bl_label = "Pick on the Part"

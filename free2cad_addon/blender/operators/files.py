@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
+from ...cad.parameters import SIDES
 from .base import Action, MeshAction
 
 # The key is the file's ending. Listed here too, as importing the writers would slow enabling the add-on.
@@ -16,7 +17,8 @@ FORMATS = (
     ("3MF", "3MF", "A closed mesh in millimeters, for printing"),
     ("PY", "build123d Script", "Python, with the dimensions as named parameters"),
     ("SCAD", "OpenSCAD", "A script, with the dimensions as named parameters"),
-    ("DXF", "DXF Profile", "The active operation's profile, for cutting"),
+    ("DXF", "DXF", "A flat face with its holes, or the active operation's profile, for cutting"),
+    ("SVG", "SVG", "A flat face with its holes at true size, for cutting"),
     ("JSON", "Program", "The operations, which import as an editable part"),
 )
 SKETCH_FORMATS = (
@@ -65,9 +67,18 @@ class FREE2CAD_OT_export_part(_Export, MeshAction):
     bl_options = {"REGISTER"}  # noqa: RUF012
 
     format: EnumProperty(name="Format", description="The kind of file", items=FORMATS)
+    face: EnumProperty(
+        name="Face",
+        description="What a DXF or an SVG holds",
+        items=(
+            ("AUTO", "Automatic", "In DXF the active operation's profile, and in SVG the largest flat face"),
+            *((side.upper(), side.title(), f"The largest flat face on the part's {side}") for side in SIDES),
+        ),
+        options={"SKIP_SAVE"},
+    )
     operations_only: BoolProperty(
         name="Operations Only",
-        description="Write what the operations make, even where your own modifiers or mesh edits show otherwise",
+        description="Write what the operations make, without your own modifiers and mesh edits",
         options={"SKIP_SAVE"},
     )
 
@@ -75,7 +86,10 @@ class FREE2CAD_OT_export_part(_Export, MeshAction):
         from .. import exchange
 
         path = Path(bpy.path.abspath(self.with_ending()))
-        warning = exchange.export_part(context, context.view_layer.objects.active, path, self.operations_only)
+        face = None if self.face == "AUTO" else self.face.lower()
+        warning = exchange.export_part(
+            context, context.view_layer.objects.active, path, face, self.operations_only
+        )
         self.report({"WARNING" if warning else "INFO"}, f"Wrote {path.name}. {warning}")
 
 

@@ -73,7 +73,8 @@ def where_drawn(part: bpy.types.Object, source: Source) -> np.ndarray:
 def stale_entries(part: bpy.types.Object, source: Source, strokes: list[Stroke], again: bool) -> set[int]:
     """The operations to read afresh, which strokes ask for by a negative number. All need the first.
 
-    One whose strokes were erased is among them; one that was added by hand, or drawn on a hidden layer, is not.
+    One whose strokes were erased is among them; one that was added by hand, or drawn on a hidden layer,
+    is not.
     """
     own, entries = [s for s in strokes if s.part == parts.uid_of(part)], part.free2cad.operations
     locked = {entries[0].uid} if own_mesh.edited_by_hand(part) else set()

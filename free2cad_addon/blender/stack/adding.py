@@ -43,7 +43,8 @@ class Adding:
         editing.add(self.part, self.result, operation)
 
     def place(self, at: Point | None, side: np.ndarray) -> tuple[Plane, np.ndarray, float]:
-        """A plane, a centre on it and a size that suits; without a point, on the face that looks toward `side`."""
+        """A plane, a centre on it and a size that suits; without a point, on the face that looks toward
+        `side`."""
         if at is None:
             plane, centre, width = features.middle_toward(self.result, self.from_world[:3, :3] @ side)
             return plane, centre, features.round_size(width / 3)
@@ -115,9 +116,8 @@ class Adding:
             raise Free2CADError(outcome.problem)
         self.add(split)
         program = store.read(self.part)
-        program = program.with_operation(
-            len(program.operations) - 1, replace(program.operations[-1], is_lid=True)
-        )  # type: ignore[call-arg]
+        assert isinstance(made := program.operations[-1], Lid)
+        program = program.with_operation(len(program.operations) - 1, replace(made, is_lid=True))
         lid = store.create(parts.home(context), program, own_mesh.to_world(self.part))
         lid.name, lid.free2cad.active_index = f"{self.part.name} Lid", len(program.operations) - 1
         lid.free2cad.twin, self.part.free2cad.twin = parts.uid_of(self.part), parts.uid_of(lid)
@@ -151,8 +151,8 @@ class Adding:
             new = replace(own, edges=(*own.edges, edge) if others == own.edges or not others else others)
         elif isinstance(own, Shell):
             faces = picking.whole_face(before.edges, picking.face_at(before.edges, point))
-            others = tuple(face for face in own.open if face not in faces)
-            new = replace(own, open=(*own.open, *faces) if others == own.open else others)
+            kept = tuple(face for face in own.open if face not in faces)
+            new = replace(own, open=(*own.open, *faces) if kept == own.open else kept)
         elif isinstance(own, Repetition):
             copy = own.copy_nearest(point, before.before(index))
             new = replace(own, left_out=tuple(sorted(set(own.left_out) ^ {copy})))

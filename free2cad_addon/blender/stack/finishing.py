@@ -12,7 +12,8 @@ from . import editing, overlap, own_mesh, painting, shown, store, tools
 
 
 def apply(part: bpy.types.Object) -> None:
-    """Make the part the plain mesh that is shown. Modifiers after its booleans, such as a Bevel, stay live."""
+    """Make the part the plain mesh that is shown. Modifiers after its booleans, such as a Bevel, stay
+    live."""
     result = editing.begin(part)
     count, old = max(tools.slots(part), default=-1) + 1, part.data
     with meshes.up_to(part, count) as (double, depsgraph):

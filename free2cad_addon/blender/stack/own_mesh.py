@@ -21,8 +21,8 @@ MIRROR = np.diag([-1.0, 1, 1, 1])
 def frame(part: bpy.types.Object) -> np.ndarray:
     """From the program's coordinates to the object's: the identity until a transform is applied.
 
-    Ctrl+A and Set Origin move the mesh's vertices and tell no one. Blender keeps the tools in place, so the move
-    is read off them; and it is only a move of the whole part if the mesh agrees.
+    Ctrl+A and Set Origin move the mesh's vertices and tell no one. Blender keeps the tools in place, so
+    the move is read off them; and it is only a move of the whole part if the mesh agrees.
     """
     if not parts.is_part(part):
         return np.eye(4)
@@ -98,8 +98,8 @@ _known: dict[str, Mesh] = {}
 
 
 def base_of(part: bpy.types.Object) -> Mesh | None:
-    """What the booleans start from, in the program's coordinates, if it is the user's. The same shape gives the
-    same object, since that is what the cache of operations goes by."""
+    """What the booleans start from, in the program's coordinates, if it is the user's. The same shape
+    gives the same object, since that is what the cache of operations goes by."""
     if parts.is_part(part) and not part.free2cad.on_mesh and not edited_by_hand(part):
         return None
     if (count := tools.first_slot(part)) or part.data.shape_keys:

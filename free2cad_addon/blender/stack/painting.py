@@ -1,4 +1,5 @@
-"""What the user has put on a part's mesh (UVs, vertex groups, materials, seams, colours) carried to new faces."""
+"""What the user has put on a part's mesh (UVs, vertex groups, materials, seams, colours) carried to new
+faces."""
 
 from __future__ import annotations
 

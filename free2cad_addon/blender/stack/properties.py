@@ -140,7 +140,7 @@ class Entry(bpy.types.PropertyGroup):
     )
     left_out: StringProperty(
         name="Left Out",
-        description="The copies to skip, with spaces between: 3 in a circle, 2,1 in a grid, or xy in a mirror",
+        description="Copies to skip, with spaces between: 3 in a circle, 2,1 in a grid, xy in a mirror",
         get=lambda self: " ".join(_editing().option_of(self, "left_out") or ()),
         set=_leave_out,
         options=set(),

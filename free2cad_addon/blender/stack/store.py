@@ -71,7 +71,8 @@ def _first_guess(program: Program) -> float:
 
 
 def create(collection: bpy.types.Collection, program: Program, matrix: np.ndarray) -> bpy.types.Object:
-    """A new part, placed by a 4x4 matrix. Its operations get names, ids and references where they lack them."""
+    """A new part, placed by a 4x4 matrix. Its operations get names, ids and references where they lack
+    them."""
     named = edits.inserted(begun_for(program), program.operations, reserved=program.ids())
     part = bpy.data.objects.new("Part", bpy.data.meshes.new("Part"))
     part.matrix_world = Matrix(matrix.tolist())
@@ -194,18 +195,15 @@ def _pass_on(part: bpy.types.Object, program: Program) -> None:
     if (twin := twin_of(part)) is None:
         return
     theirs = read(twin)
-    splits = [
-        next((k for k, each in enumerate(own.operations) if isinstance(each, Lid)), None)
+    ours, other = (
+        next(((k, each) for k, each in enumerate(own.operations) if isinstance(each, Lid)), None)
         for own in (program, theirs)
-    ]
-    if splits[0] is None or splits[1] is None or program.base is not None or theirs.base is not None:
+    )
+    if ours is None or other is None or program.base is not None or theirs.base is not None:
         return
-    split, their_split = program.operations[splits[0]], theirs.operations[splits[1]]
-    shared = (
-        *program.operations[: splits[0]],
-        replace(split, is_lid=their_split.is_lid, enabled=their_split.enabled),
-    )  # type: ignore[call-arg]
-    wanted = Program((*shared, *theirs.operations[splits[1] + 1 :]), None, records.variables(part))
+    split = replace(ours[1], is_lid=other[1].is_lid, enabled=other[1].enabled)
+    operations = (*program.operations[: ours[0]], split, *theirs.operations[other[0] + 1 :])
+    wanted = Program(operations, None, records.variables(part))
     if wanted != theirs:
         write(twin, wanted)
 
@@ -215,7 +213,8 @@ def is_behind_its_mesh(part: bpy.types.Object) -> bool:
 
 
 def catch_up(part: bpy.types.Object) -> None:
-    """After the user has reshaped the mesh or applied a transform: a cut through all must still go through."""
+    """After the user has reshaped the mesh or applied a transform: a cut through all must still go
+    through."""
     try:
         write(part, read(part))
     finally:

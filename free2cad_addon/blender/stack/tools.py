@@ -1,6 +1,7 @@
 """A part's tool objects, and the Boolean modifiers that they share: who owns them, and where they go.
 
-Each modifier's operand is a collection that is in no scene. The tools are also in one hidden collection that is.
+Each modifier's operand is a collection that is in no scene. The tools are also in one hidden collection
+that is.
 """
 
 from __future__ import annotations
@@ -97,10 +98,12 @@ def provide(part: bpy.types.Object, counts: Sequence[int]) -> list[list[bpy.type
 
 
 def arrange(part: bpy.types.Object, batches: Sequence[Batch], solver: str, force: bool) -> None:
-    """One modifier to each batch. The user's own keep their places, and a boolean that they hid stays hidden."""
+    """One modifier to each batch. The user's own keep their places, and a boolean that they hid stays
+    hidden."""
     found = [(slot - k, part.modifiers[slot]) for k, slot in enumerate(slots(part))]
     solver = next((each.solver for _, each in found if each.solver != "MANIFOLD"), solver)
-    spare, used, first = [], [], first_slot(part)
+    used: list[bpy.types.Modifier] = []
+    spare, first = [], first_slot(part)
     for stretch, operation, tools in batches:
         while found and found[0][0] < stretch:
             spare.append(found.pop(0)[1])

@@ -110,6 +110,8 @@ class FREE2CAD_MT_export(bpy.types.Menu):
     def draw(self, _context: bpy.types.Context) -> None:
         for key, label, _ in FORMATS:
             self.layout.operator("free2cad.export_part", text=f"{label} (.{key.lower()})").format = key
+        button = self.layout.operator("free2cad.export_part", text="Top Face (.dxf)")
+        button.format, button.face = "DXF", "TOP"
 
 
 def _import_menu(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:

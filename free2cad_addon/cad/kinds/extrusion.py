@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from manifold3d import CrossSection
@@ -31,10 +31,11 @@ from ..profile import (
 )
 from ..references import Face, Hold, Support
 from ..shapes import Prism, Step
-from ..surfaces import Round
+from ..surfaces import Round, Surface
 from ..tools import change_of_volume, solid_of, tool_of
 from .profiled import Profiled
 
+Either = TypeVar("Either")
 OVERSHOOT = 0.02  # of its depth: how far a cut runs on past the last of the material
 
 
@@ -65,6 +66,18 @@ class Extrusion(Profiled):
         low = self.offset - self.depth * (0.5 if self.both_sides else self.way < 0)
         return low, low + self.depth
 
+    @property
+    def host(self) -> Face | None:
+        """The face that it stands on."""
+        return self.on.face if self.on else None
+
+    def host_surface(self, earlier: Earlier) -> Surface | None:
+        return earlier.find(self.on.face) if self.on else None
+
+    def by_height(self, start: Either, end: Either) -> tuple[Either, Either]:
+        """What belongs to its start and to its end, the lower first."""
+        return (start, end) if self.way > 0 else (end, start)
+
     def default_name(self, first: bool) -> str:
         loop = self.profile.outer
         if self.mode == "add":
@@ -84,7 +97,7 @@ class Extrusion(Profiled):
         return names[type(self.profile.outer)]
 
     def positions(self, earlier: Earlier) -> Values:
-        found = holds.positions_of(self.plane, self.profile, self.on and earlier.find(self.on.face))
+        found = holds.positions_of(self.plane, self.profile, self.host_surface(earlier))
         return found | {hold.size: 2 * hold.distance for hold in self.holds if hold.size == "circle"}
 
     def given(self) -> set[str]:
@@ -157,7 +170,7 @@ class Extrusion(Profiled):
 
     def lead(self, earlier: Earlier) -> float:
         """How far back it must start on a round face, to meet it all over its profile."""
-        surface = self.on and earlier.find(self.on.face)
+        surface = self.host_surface(earlier)
         if not isinstance(surface, Round) or self.offset or self.both_sides:
             return 0.0
         points, back = self.plane.to_world(self.widest()), -self.way * self.plane.normal
@@ -175,18 +188,15 @@ class Extrusion(Profiled):
     def steps(self, earlier: Earlier) -> tuple[Step, ...]:
         self.check_profile(earlier)
         past = OVERSHOOT * self.depth * (self.extent == "through_all" and self.mode == "subtract")
-        ends = slice(None, None, self.way)
-        overshoot, caps = (
-            (past if self.both_sides else self.lead(earlier), past)[ends],
-            ("start", "end")[ends],
-        )
-        plane, (low, high) = (
-            self.plane.shifted(self.offset * self.plane.normal),
-            replace(self, offset=0.0).span,
-        )
         prism = Prism(
-            self.id, plane, self.profile, low, high, self.way * math.tan(self.taper), caps, "", overshoot
-        )  # type: ignore[arg-type]
+            self.id,
+            self.plane.shifted(self.offset * self.plane.normal),
+            self.profile,
+            *replace(self, offset=0.0).span,
+            slope=self.way * math.tan(self.taper),
+            caps=self.by_height("start", "end"),
+            overshoot=self.by_height(past if self.both_sides else self.lead(earlier), past),
+        )
         return (Step(self.mode, prism),)
 
     @property
@@ -291,9 +301,7 @@ class Extrusion(Profiled):
         return self.on is not None and self.on.face.operation in members
 
     def refers_to(self) -> set[str]:
-        return super().refers_to() | {
-            face.operation for face in (self.until, self.on and self.on.face) if face
-        }
+        return super().refers_to() | {face.operation for face in (self.until, self.host) if face}
 
     def with_holds(self, new: tuple[Hold, ...], now: Self) -> Self:
         """Where it stretched between the holds that go, it keeps the size that it has."""
@@ -307,7 +315,7 @@ class Extrusion(Profiled):
         own, number, _ = split_name(name)
         new = replace(self, extent="blind") if name == "depth" else self
         if own in POSITIONS[0] + POSITIONS[1] and name not in dict(self.typed):
-            hold = holds.hold_for(own, self.profile.loops[number], number, self.on and self.on.face)
+            hold = holds.hold_for(own, self.profile.loops[number], number, self.host)
             new = self.with_holds((hold,), now) if hold else self
         return new.with_typed({name: value})
 
@@ -328,8 +336,8 @@ class Extrusion(Profiled):
         on = self.on and replace(self.on, face=transformed_face(self.on.face, matrix))
         # A face of the user's mesh has no u of its own to turn from.
         if on and (
-            mirrors or (on.face != self.on.face and abs(matrix[:3, :3] - np.diag(np.diag(matrix)[:3])).any())
-        ):  # type: ignore[union-attr]
+            mirrors or (on.face != self.host and abs(matrix[:3, :3] - np.diag(np.diag(matrix)[:3])).any())
+        ):
             on = Support(on.face)
         new = replace(new, on=on, until=self.until and transformed_face(self.until, matrix))
         if not mirrors:

@@ -75,10 +75,10 @@ class Hole(Extrusion):
             x, y = centre_of(self.profile.outer).tolist()
             hexagon = Profile(RegularPolygon((x, y), wide / math.cos(math.pi / 6), 6))
             low, high = sorted((0, self.way * deep))
-            caps, overshoot = ("start", "shoulder")[:: self.way], (lead, 0.0)[:: self.way]
+            caps, overshoot = self.by_height("start", "shoulder"), self.by_height(lead, 0.0)
             pocket = replace(
                 prism, profile=hexagon, low=low, high=high, caps=caps, prefix="nut ", overshoot=overshoot
-            )  # type: ignore[arg-type]
+            )
             return (Step("subtract", Group((Step("add", prism), Step("add", pocket)))),)
         sides = [
             ((0, -self.depth - past), "end"),

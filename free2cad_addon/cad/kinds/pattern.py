@@ -150,7 +150,8 @@ class Pattern(Repetition):
         return next((each for each in own if isinstance(each, Extrusion)), None)
 
     def arm(self, earlier: Earlier) -> np.ndarray | None:
-        """From the axis to the original's centre, in the original's plane; None unless it lies along the axis."""
+        """From the axis to the original's centre, in the original's plane; None unless it lies along the
+        axis."""
         original, axis = self.original(earlier), self.about and earlier.find(self.about)
         if self.arrangement == "grid" or original is None or not isinstance(axis, Round):
             return None

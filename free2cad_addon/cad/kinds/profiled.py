@@ -16,7 +16,7 @@ from ..geometry import Plane
 from ..operation import Operation, Values, scale_of
 from ..parameters import Mode
 from ..profile import Profile, largest_rounding
-from ..references import Face, Hold
+from ..references import Face, Hold, Side
 from ..shapes import Step, body_of, crosses_itself
 
 
@@ -69,10 +69,10 @@ class Profiled(Operation):
                     )
             hold = replace(hold, face=face, distance=distance)
             if mirrors and hold.angle is None:
-                ends = {"low": "high", "high": "low"}
+                ends: dict[str, Side] = {"low": "high", "high": "low"}
                 hold = Hold(
                     None, ends.get(hold.own, hold.own), face, ends.get(hold.side, hold.side), -distance
-                )  # type: ignore[arg-type]
+                )
             kept.append(hold)
         return replace(new, holds=tuple(kept), flip=self.flip != mirrors)
 
