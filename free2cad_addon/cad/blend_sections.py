@@ -30,6 +30,17 @@ class Sections:
     normals: np.ndarray  # (2, n, 3) there
     centres: np.ndarray | None  # (n, 3) of a fillet's rolling ball
 
+    def at(self, index: int) -> Sections:
+        one = [index]
+        centres = None if self.centres is None else self.centres[one]
+        return Sections(
+            self.points[one], self.headings[one], self.contacts[:, one], self.normals[:, one], centres
+        )
+
+    def shifted(self, step: np.ndarray) -> Sections:
+        centres = None if self.centres is None else self.centres + step
+        return Sections(self.points + step, self.headings, self.contacts + step, self.normals, centres)
+
 
 def point_with_gaps(
     surfaces: list[HasGap], near: np.ndarray, gap: float, headings: np.ndarray | None
@@ -63,8 +74,14 @@ def gaps_short_of(
 def sections_of(
     points: np.ndarray, surfaces: list[HasGap], convex: bool, size: float, is_round: bool
 ) -> Sections:
-    _, normals = gaps_short_of(surfaces, points, points)
-    headings = unit(cross(normals[0], normals[1])) * (1 if convex else -1)
+    for _ in range(6):  # the points come from facets, which lie a little off the true edge
+        gaps, normals = map(np.array, zip(*(surface.gap(points) for surface in surfaces), strict=True))
+        along = cross(normals[0], normals[1])
+        if abs(gaps).max() < 1e-7 * size:
+            break
+        ways = np.array([cross(normals[1], along), cross(along, normals[0])])
+        points = points - (gaps[..., None] * ways).sum(axis=0) / dot(along, along).clip(0.01)[:, None]
+    headings = unit(along) * (1 if convex else -1)
     if is_round:
         gap = -size if convex else size
         centres = point_with_gaps(surfaces, points, gap, headings)
@@ -80,9 +97,14 @@ def sections_of(
     return Sections(points, headings, contacts, normals, None)
 
 
-def arcs(centres: np.ndarray | None, starts: np.ndarray, ends: np.ndarray, count: int) -> np.ndarray:
-    """(n, count + 1, 3) evenly along each arc, or along each line if there are no centres."""
-    shares = np.linspace(0, 1, count + 1)[:, None]
+def arcs(
+    centres: np.ndarray | None, starts: np.ndarray, ends: np.ndarray, count: int | np.ndarray
+) -> np.ndarray:
+    """(n, count + 1, 3) evenly along each arc, or along each line if there are no centres.
+
+    `count` may instead be a share of the way along each, (n, 1, 1).
+    """
+    shares = np.arange(count + 1)[:, None] / count if isinstance(count, int) else count
     if centres is None:
         return starts[:, None] + shares * (ends - starts)[:, None]
     first, last = starts - centres, ends - centres

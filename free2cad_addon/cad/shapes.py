@@ -203,10 +203,28 @@ class Prism(Shape):
         if self.high <= self.low or not _has_area(self.profile):
             return NOTHING
         section = _Section(self.profile_at(self.span[0]), segments, self.prefix)
-        upper = section.points_of(self.profile_at(self.span[1])) if self.slope else section.points
-        rings = self.plane.to_world(np.array([section.points, upper]))
-        rings += np.outer(self.span, self.plane.normal)[:, None]
+        heights = np.linspace(*self.span, self._layers(segments) + 1)
+        upper = [
+            section.points_of(self.profile_at(each)) if self.slope else section.points for each in heights[1:]
+        ]
+        rings = self.plane.to_world(np.array([section.points, *upper]))
+        rings += np.outer(heights, self.plane.normal)[:, None]
         return section.body(rings, False, self.owner, self.caps)
+
+    def _layers(self, segments: Segments) -> int:
+        """A taper slides the sharp ends of an arc round its circle, and one layer of facets would twist."""
+        if not self.slope:
+            return 1
+        lower, upper = (
+            [e for loop in loops_of(self.profile_at(h), "") for e in _edges(loop)] for h in self.span
+        )
+        steps = [0.0]
+        for before, after in zip(lower, upper, strict=True):
+            if before[2]:
+                (_, radius, start, sweep), (_, _, new_start, new_sweep) = arc_of(*before), arc_of(*after)
+                turn = math.remainder(new_start - start, math.tau)
+                steps.append(max(abs(turn), abs(turn + new_sweep - sweep)) * segments_for(radius, segments))
+        return math.floor(4 * max(steps) / math.tau) + 1
 
     def find_surfaces(self) -> dict[Face, Surface]:
         if not _has_area(self.profile):
@@ -347,7 +365,7 @@ class Turned(Shape):
                 far = distance * way * math.copysign(1, self.angle)
                 wide = (
                     profile if distance > 0 else _grown_profile(Profile(profile.outer), lambda _: -distance)
-                )  # noqa: B023
+                )
                 caps = (JOINT, name) if far > 0 else (name, JOINT)
                 slab = Prism(
                     self.owner,

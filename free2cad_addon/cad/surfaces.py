@@ -22,7 +22,7 @@ class Flat:
     def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each point, (n, 3), lies outside the surface, and the normal there."""
         normal = self.plane.normal
-        return (points - self.plane.origin) @ normal, np.broadcast_to(normal, points.shape)
+        return (points - self.plane.origin) @ normal, normal[None].repeat(len(points), axis=0)
 
     def flipped(self) -> Flat:
         return replace(self, plane=replace(self.plane, v=vector(-self.plane.axes[1])))
@@ -75,15 +75,27 @@ class Round:
 
     def facing(self, normal: np.ndarray, point: np.ndarray) -> tuple[float, float]:
         """The `around` and `along` of the tangent plane that is nearest to this one."""
-        x, y, _ = self.plane.axes @ normal
-        around, shares = math.atan2(y, x), np.linspace(0.01, 0.99, 99) if self.bulge else np.array([0.5])
-        planes = [(turn, share) for turn in (around, around + math.pi) for share in shares.tolist()]
+        x, y, z = self.plane.axes @ normal
+        around = math.atan2(y, x)
+        planes = [
+            (around, self._share(math.hypot(x, y), z)),
+            (around + math.pi, self._share(-math.hypot(x, y), z)),
+        ]
 
         def miss(place: tuple[float, float]) -> float:
             plane = self.tangent(*place)
             return float(abs(plane.to_local(point)[2]) + norms(cross(plane.normal, normal)) * max(self.start))
 
         return min(planes, key=miss)
+
+    def _share(self, outward: float, upward: float) -> float:
+        """Of the way along its arc, to where its normal lies along this one."""
+        if not self.bulge:
+            return 0.5
+        _, _, first, sweep = arc_of(np.array(self.start), np.array(self.end), self.bulge)
+        sign = math.copysign(1, sweep)
+        turn = math.remainder(math.atan2(sign * upward, sign * outward) - first - sweep / 2, math.tau)
+        return min(max(0.5 + turn / sweep, 1e-6), 1 - 1e-6)
 
     def flipped(self) -> Round:
         return replace(self, start=self.end, end=self.start, bulge=-self.bulge)

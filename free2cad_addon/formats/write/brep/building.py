@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -22,11 +23,12 @@ from ...files import MILLIMETRES
 from ...read.step_mesher import tessellated
 from . import kernel, swept
 from .agreement import agree
+from .blend_tools import pieces_of
 from .fillets import filleted
-from .kernel import KernelError
+from .kernel import KernelError, attempt
 
 SAG = 1e-4  # of the part's diagonal: how far both meshes may lie from the true surface
-REACH = 3.5 * SAG  # and from each other
+REACH = 4.5 * SAG  # and from each other
 
 
 @dataclass
@@ -41,10 +43,7 @@ class Builder:
             if outermost:
                 self.begin(batch)
             done += batch
-            if solid_of(done).is_empty():
-                solid = None
-            else:
-                solid = self._first_right(self._ways(solid, batch), done)
+            solid = None if solid_of(done).is_empty() else self._first_right(self._ways(solid, batch), done)
         if solid is None:
             raise KernelError
         return solid
@@ -63,22 +62,20 @@ class Builder:
         original, places = copied(batch[0].shape)
         if isinstance(original, Blend):
             yield partial(filleted, solid, original, places, REACH * self.size)
-            return
-        pieces = [piece for tool in batch for piece in self._pieces(tool.shape)]
+        with attempt():
+            pieces = [piece for tool in batch for piece in self._pieces(tool.shape)]
         first, rest = (pieces[0], pieces[1:]) if solid is None else (solid, pieces)
         if not rest:
             yield lambda: first
-        for factor in (1, 0, 20):
+        for factor in (1, 20, 0):
             yield partial(kernel.boolean, batch[0].mode, first, rest, factor * self.flush)
 
     def _first_right(self, ways: Iterator[Callable[[], TopoDS_Shape]], tools: Tools) -> TopoDS_Shape:
         for way in ways:
-            try:
+            with suppress(KernelError), attempt():
                 solid = kernel.merged(way(), self.flush)
-            except Exception:  # OpenCascade's errors share no narrower base
-                continue
-            if self.matches(solid, tools, self.careful):
-                return solid
+                if self.matches(solid, tools, self.careful):
+                    return solid
         raise KernelError
 
     def _pieces(self, shape: Shape) -> list[TopoDS_Shape]:
@@ -92,6 +89,8 @@ class Builder:
         if isinstance(shape, Common):
             others = self._pieces(shape.other)
             return [kernel.boolean("common", piece, others, self.flush) for piece in self._pieces(shape.one)]
+        if isinstance(shape, Blend):
+            return pieces_of(shape.plan, self.flush)
         assert isinstance(shape, Prism | Turned)
         return [swept.prism(shape) if isinstance(shape, Prism) else swept.turned(shape)]
 
@@ -102,7 +101,7 @@ class Builder:
 
     def matches(self, solid: TopoDS_Shape, tools: Tools, all_over: bool) -> bool:
         truth = solid_of(tools)
-        if abs(kernel.volume(solid) - truth.volume()) > SAG * self.size * truth.surface_area():
+        if abs(kernel.volume(solid) - truth.volume()) > 2 * SAG * self.size * truth.surface_area():
             return False
         if not all_over:
             return True

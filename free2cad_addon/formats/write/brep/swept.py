@@ -8,7 +8,6 @@ import numpy as np
 from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeEdge, BRepBuilderAPI_MakeFace, BRepBuilderAPI_MakeWire
 from OCP.BRepOffsetAPI import BRepOffsetAPI_DraftAngle
 from OCP.BRepPrimAPI import BRepPrimAPI_MakePrism, BRepPrimAPI_MakeRevol
-from OCP.GC import GC_MakeArcOfCircle
 from OCP.gp import gp_Ax1, gp_Ax2, gp_Circ, gp_Pln, gp_Vec
 from OCP.TopAbs import TopAbs_FACE
 from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape, TopoDS_Wire
@@ -19,7 +18,7 @@ from ....cad.shapes import Prism, Turned
 from ....sketch.polyline import left_of
 from ...files import MILLIMETRES
 from ...read.step_mesher import parts_of
-from .kernel import direction, point, valid
+from .kernel import direction, edge, point, valid
 
 
 def prism(shape: Prism) -> TopoDS_Shape:
@@ -62,7 +61,5 @@ def _wire(loop: Loop, plane: Plane) -> TopoDS_Wire:
     sides = sides_of(loop)
     for start, chord, bulge in zip(sides.corners(), chords(sides.corners()), sides.bulges, strict=True):
         places = np.array([start, start + (chord - bulge * left_of(chord)) / 2, start + chord])
-        points = [point(each) for each in plane.to_world(places)]
-        curve = [GC_MakeArcOfCircle(*points).Value()] if bulge else points[::2]
-        wire.Add(BRepBuilderAPI_MakeEdge(*curve).Edge())
+        wire.Add(edge(*plane.to_world(places if bulge else places[::2])))
     return wire.Wire()

@@ -1,0 +1,130 @@
+"""The face that a fillet or a chamfer makes along one edge."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..sketch.polyline import diagonal, dot, norms, unit
+from .blend_sections import HasGap, MisfitError, Sections, arcs, point_with_gaps, sections_of
+from .edges import Run
+from .geometry import Plane, cross, vector
+from .references import Face
+from .surfaces import Flat, Round, Surface
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    face: Face
+    run: Run
+    surfaces: list[HasGap]
+    sections: Sections
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether either of its two faces is."""
+        return not all(isinstance(surface, Flat) for surface in self.surfaces)
+
+    @cached_property
+    def is_straight(self) -> bool:
+        """With one section all along. An arc of a single facet is not."""
+        normals = self.sections.normals
+        return self.run.is_straight and bool(abs(normals[:, 0] - normals[:, 1]).max() < 1e-6)
+
+    @cached_property
+    def surface(self) -> Surface | None:
+        """Facing out of the part; None unless the edge is straight or circular."""
+        own = self.sections
+        points = arcs(own.centres, *own.contacts, 1 if own.centres is None else 8)
+        found = self._extruded(points) if self.is_straight else self._turned(points)
+        middle = points[:1, points.shape[1] // 2] if own.centres is not None else points[:1].mean(axis=1)
+        return found and (
+            found if found.gap(middle)[1][0] @ own.normals[:, 0].sum(axis=0) > 0 else found.flipped()
+        )
+
+    def _extruded(self, points: np.ndarray) -> Surface:
+        own, heading = self.sections, self.sections.headings[0]
+        if own.centres is None:
+            across = own.contacts[0, 0] - own.contacts[1, 0]
+            v = unit(across - heading * (heading @ across))
+            return Flat(
+                Plane(vector(points.mean(axis=(0, 1))), vector(heading), vector(v)),
+                own.contacts.reshape(-1, 3),
+            )
+        arm, height = own.contacts[0, 0] - own.centres[0], float(norms(own.centres[1] - own.centres[0]))
+        axis = Plane(vector(own.centres[0]), vector(unit(arm)), vector(cross(heading, unit(arm))))
+        return Round(axis, (float(norms(arm)), 0.0), (float(norms(arm)), height), 0.0, points.reshape(-1, 3))
+
+    def _turned(self, points: np.ndarray) -> Round | None:
+        for axis in (surface.plane for surface in self.surfaces if isinstance(surface, Round)):
+            local = axis.to_local(points)
+            section = np.stack([norms(local[..., :2]), local[..., 2]], axis=2)
+            if np.ptp(section, axis=0).max() < 1e-6 * diagonal(points.reshape(-1, 3)):
+                (r, z), (end_r, end_z), (mid_r, mid_z) = section[0, [0, -1, section.shape[1] // 2]].tolist()
+                chord = (end_r - r) ** 2 + (end_z - z) ** 2
+                bulge = 2 * ((mid_r - r) * (end_z - z) - (mid_z - z) * (end_r - r)) / chord
+                is_round = self.sections.centres is not None
+                return Round(axis, (r, z), (end_r, end_z), bulge * is_round, points.reshape(-1, 3))
+        return None
+
+    def beyond(self, tip: int, reach: float, size: float) -> Sections:
+        """Sections where its edge would go on past one end, outward from there, for about this far."""
+        own, way = self.sections, 1 if tip else -1
+        heading, inner = way * own.headings[tip], -2 if tip else 1
+        turn, step = heading - way * own.headings[inner], float(norms(own.points[tip] - own.points[inner]))
+        if not self.is_straight and (curvature := float(norms(turn)) / step) > 0.01 / reach:
+            sweep = min(reach * curvature, 0.4 * math.pi)
+            count = math.ceil(sweep / curvature / norms(np.diff(own.points, axis=0)).max())
+            angles = np.linspace(0, sweep, count + 1)[1:, None]
+            inward = unit(turn - heading * (heading @ turn))
+            guesses = own.points[tip] + (np.sin(angles) * heading + (1 - np.cos(angles)) * inward) / curvature
+            try:
+                found = sections_of(guesses, self.surfaces, self.run.convex, size, own.centres is not None)
+                if (way * found.headings @ heading).min() > 0.1:
+                    return found
+            except MisfitError:
+                pass  # its two faces part company there
+        return own.at(tip).shifted(reach * heading)
+
+    def corner(self, sections: Sections, gap: float, ramp: float, closely: bool) -> np.ndarray:
+        """Back round the corner from the second contact to the first, `gap` outside the faces: (n, k, 3).
+
+        `closely` takes more points, to follow a curved face; it is left by a slope `ramp` long.
+        """
+        corner = point_with_gaps(self.surfaces, sections.points, gap, sections.headings)
+        clear = sections.contacts + gap * sections.normals
+        sides = [[clear[0]], [clear[1]]]
+        for side, surface in enumerate(self.surfaces if closely else ()):
+            if not isinstance(surface, Flat):
+                away = cross(sections.normals[side], sections.headings) * (1, -1)[side]
+                sides[side] = [clear[side] + ramp * away]
+            for share in (0.1, 0.4, 0.7):
+                between = clear[side] + share * (corner - clear[side])
+                gaps, normals = surface.gap(between)
+                sides[side].append(between + (gap - gaps)[:, None] * normals)
+        return np.stack([*sides[1], corner, *sides[0][::-1]], axis=1)
+
+
+def band_along(face: Face, run: Run, surfaces: list[HasGap], size: float, is_round: bool) -> Band:
+    """Raises MisfitError."""
+    sections = sections_of(_uncrowded(run.points), surfaces, run.convex, size, is_round)
+    progress = dot(np.diff(sections.contacts, axis=1), unit(np.diff(sections.points, axis=0)))
+    if progress.min() < -1e-4 * size:  # it is wider than the bend that it runs round
+        raise MisfitError
+    return Band(face, run, surfaces, sections)
+
+
+def _uncrowded(points: np.ndarray) -> np.ndarray:
+    """Without the points that are very near the last one kept."""
+    if len(points) < 3:
+        return points
+    along = np.cumsum(steps := norms(np.diff(points, axis=0))).tolist()
+    least, kept, last = 0.15 * steps.max(), [0], 0.0
+    for index, place in enumerate(along[:-1], 1):
+        if min(place - last, along[-1] - place) >= least:
+            kept.append(index)
+            last = place
+    return points[[*kept, -1]]

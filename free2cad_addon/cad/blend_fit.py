@@ -1,0 +1,45 @@
+"""Whether a fillet or a chamfer has room."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from manifold3d import Manifold
+
+from .blend_plans import Plan
+from .blend_sections import MisfitError, Sections
+from .bodies import Body
+
+_SHARES = np.array([0.5, 0.27, 0.77])  # of the way along a band, where it is tried
+
+
+def check_fit(plan: Plan, solid: Manifold, tubes: Sequence[Body]) -> None:
+    """Each band must end on its two faces, and keep clear of those that it does not meet at a corner."""
+    probes, owners = [], []
+    for index, tube in enumerate(plan.tubes):
+        for band in tube.bands:
+            for points, normals in zip(*_borders(band.sections), strict=True):
+                if not any(_lies_on(solid, *each, plan.margin) for each in zip(points, normals, strict=True)):
+                    raise MisfitError
+                probes.append(points[0] + plan.gap / 2 * normals[0])
+                owners.append(index)
+    vertices = [{end.vertex for end in tube.ends} for tube in plan.tubes]
+    for index, body in enumerate(tubes):
+        apart = np.array([other == index or not vertices[index] & own for other, own in enumerate(vertices)])
+        covered = np.array(body.solid.winding_number(np.array(probes))) - np.equal(owners, index)
+        if (covered[apart[owners]] > 0).any():
+            raise MisfitError
+
+
+def _borders(own: Sections) -> tuple[np.ndarray, np.ndarray]:
+    """Points just within each of a band's two borders, and the faces' normals there."""
+    inside, places = own.contacts + 1e-3 * (own.points - own.contacts), _SHARES * (len(own.points) - 1)
+    before = places.astype(np.intp)
+    steps = inside[:, before + 1] - inside[:, before]
+    return inside[:, before] + (places - before)[:, None] * steps, own.normals[:, before]
+
+
+def _lies_on(solid: Manifold, point: np.ndarray, normal: np.ndarray, margin: float) -> bool:
+    hits = solid.ray_cast(point + margin * normal, point - margin * normal)
+    return any(normal @ hit.normal > 0.9 for hit in hits)

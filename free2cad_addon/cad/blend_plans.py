@@ -1,0 +1,179 @@
+"""What a fillet or a chamfer is made of: a tube along each chain of edges, and the corners between tubes.
+
+The mesh and the exact solid are both built from this.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..sketch.polyline import diagonal, dot, norms
+from .blend_bands import Band, band_along
+from .blend_sections import HasGap, MisfitError, Sections, gaps_short_of, point_with_gaps
+from .edges import SMOOTH, Chain, Edges, runs_on
+from .profile import Segments, segments_for
+from .references import Face
+from .surfaces import Round
+
+RAMP = 8  # the run for each rise with which a tool leaves a round face, whose facets lie off its surface
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """A tube stops "square"; "against" a wall; "past" a face, where that does no harm; or at a "mitre"."""
+
+    band: Band
+    tip: int  # 0 or -1
+    way: Literal["square", "against", "past", "mitre"]
+    heading: np.ndarray  # out of the tube
+    stop: HasGap  # the face across it
+    normal: np.ndarray  # of that face, at the vertex
+
+    @property
+    def vertex(self) -> int:
+        return self.band.run.ends[self.tip]
+
+    @property
+    def point(self) -> np.ndarray:
+        return self.band.sections.points[self.tip]
+
+    def slides(self, points: np.ndarray) -> np.ndarray:
+        """How far along the heading each point is from the plane that touches the stop."""
+        return (self.point - points) @ self.normal / (self.heading @ self.normal)
+
+
+@dataclass(frozen=True, eq=False)
+class Tube:
+    bands: tuple[Band, ...]
+    ends: tuple[End, ...]  # the first and the last; none if it is a loop
+
+    @property
+    def is_curved(self) -> bool:
+        return any(band.is_curved for band in self.bands)
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Between three tubes: a piece of the ball, or a chamfer's triangle, and all beyond it to the corner."""
+
+    face: Face
+    ends: tuple[End, ...]
+    contacts: np.ndarray  # (3, 3) on the three faces
+    centre: np.ndarray | None
+    apex: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    size: float
+    gap: float  # along the faces' normals, to where the tool does no harm and is clear of their facets
+    facets: int  # across a band
+    tubes: tuple[Tube, ...]
+    mitres: tuple[tuple[End, End], ...]  # each is what the two tubes would share if they went on
+    patches: tuple[Patch, ...]
+
+    @property
+    def margin(self) -> float:
+        return abs(self.gap)
+
+    @property
+    def ramp(self) -> float:
+        return min(RAMP * self.margin, self.size / 4)
+
+    def mitre_corner(self, end: End, other: End, sections: Sections, ramp: float) -> np.ndarray:
+        """Round a turn of more than a right angle, a mitre reaches out beyond each tube's own wall."""
+        around = end.band.corner(sections, self.gap, ramp, end.band.is_curved)
+        if end.heading @ other.heading > 0.01:
+            own, others = (each.band.sections.normals[:, each.tip] for each in (end, other))
+            wall, middle = int((own @ others.T).max(axis=1).argmin()), around.shape[1] // 2
+            width = math.copysign(2 * norms(sections.contacts - sections.points).max(), self.gap)
+            around[:, np.s_[: middle + 1] if wall else np.s_[middle:]] += (
+                width * sections.normals[wall, :, None]
+            )
+        return around
+
+
+def plan_of(
+    owner: str, edges: Edges, chains: list[Chain], size: float, is_round: bool, segments: Segments
+) -> Plan:
+    """Of chains that are all convex or all concave. Raises MisfitError."""
+    names: Counter[str] = Counter()
+
+    def face_between(faces: list[Face]) -> Face:
+        names[name := "|".join(map(str, sorted(set(faces))))] += 1
+        return Face(owner, name if names[name] == 1 else f"{name} #{names[name]}")
+
+    strips = [
+        [
+            band_along(face_between([*run.faces]), run, [*map(edges.surface, run.faces)], size, is_round)
+            for run in chain
+        ]
+        for chain in chains
+    ]
+    bands = [band for strip in strips for band in strip]
+    bend = math.acos(max(min(dot(*band.sections.normals).min() for band in bands), -1))
+    facets = math.ceil(bend / math.tau * segments_for(size, segments) - 1e-6) if is_round else 1
+    radii = {max(s.start[0], s.end[0]) for band in bands for s in band.surfaces if isinstance(s, Round)}
+    sags = [radius * (1 - math.cos(math.pi / segments_for(radius, segments))) for radius in radii]
+    margin = max(0.005 * size, 2e-4 * diagonal(edges.body.box), 2.5 * max(sags, default=0.0))
+    gap = margin if chains[0][0].convex else -margin
+
+    tips = [() if runs_on(chain[-1], chain[0]) else (0, -1) for chain in chains]
+    counts = Counter(chain[tip].ends[tip] for chain, own in zip(chains, tips, strict=True) for tip in own)
+    tubes = tuple(
+        Tube(tuple(strip), tuple(_end(edges, strip[tip], tip, counts) for tip in own))
+        for strip, own in zip(strips, tips, strict=True)
+    )
+    meeting = defaultdict(list)
+    for end in (end for tube in tubes for end in tube.ends):
+        meeting[end.vertex].append(end)
+    mitres = tuple((ends[0], ends[1]) for ends in meeting.values() if ends[0].way == "mitre")
+    patches = tuple(
+        _patch(face_between([face for end in ends for face in end.band.run.faces]), ends, size, gap)
+        for ends in meeting.values()
+        if len(ends) == 3
+    )
+    return Plan(size, gap, facets, tubes, mitres, patches)
+
+
+def _end(edges: Edges, band: Band, tip: int, counts: Counter[int]) -> End:
+    heading, vertex = band.sections.headings[tip] * (1 if tip else -1), band.run.ends[tip]
+    triangles = edges.triangles_at(vertex)
+    normals = edges.normals[triangles]
+    across = abs(normals @ heading) * (abs(normals @ band.run.normals[:, tip].T).max(axis=1) < SMOOTH)
+    normal = normals[best := across.argmax()]
+    stop = edges.surface(edges.body.faces[edges.body.labels[triangles[best]]])
+    if across[best] <= 0.15:
+        return End(band, tip, "square", heading, stop, heading)
+    if (heading @ normal > 0) == band.run.convex:
+        return End(band, tip, "past", heading, stop, normal)
+    return End(band, tip, "mitre" if counts[vertex] == 2 else "against", heading, stop, normal)
+
+
+def _patch(face: Face, ends: list[End], size: float, gap: float) -> Patch:
+    sides: list[tuple[HasGap, np.ndarray, list[np.ndarray]]] = []  # with each one's two borders
+    for end in ends:
+        for side, surface in enumerate(end.band.surfaces):
+            normal = end.band.run.normals[side, end.tip]
+            home = next((each for each in sides if each[1] @ normal > SMOOTH), None)
+            sides += [] if home else [home := (surface, normal, [])]
+            home[2].extend([end.band.sections.contacts[side, end.tip], end.heading])
+    if [len(side[2]) for side in sides] != [4, 4, 4]:
+        raise MisfitError
+    surfaces, corner, centre = [side[0] for side in sides], ends[0].point[None], None
+    if ends[0].band.sections.centres is None:
+        contacts = np.array([_crossing(*borders) for _, _, borders in sides])
+    else:
+        radius = math.copysign(size, gap)
+        centre = point_with_gaps(surfaces, corner, -radius, None)[0]
+        contacts = centre + radius * gaps_short_of(surfaces, centre[None], corner)[1][:, 0]
+    return Patch(face, tuple(ends), contacts, centre, point_with_gaps(surfaces, corner, gap, None)[0])
+
+
+def _crossing(one: np.ndarray, way: np.ndarray, other: np.ndarray, other_way: np.ndarray) -> np.ndarray:
+    return one + way * np.linalg.lstsq(np.column_stack([way, -other_way]), other - one, rcond=None)[0][0]
