@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from manifold3d import CrossSection
@@ -65,21 +66,26 @@ def by_trimesh(path: Path) -> tuple[float, float]:
     return mesh.volume, mesh.area
 
 
+def read_step(path: Path) -> Any:
+    from OCP.STEPControl import STEPControl_Reader
+
+    reader = STEPControl_Reader()
+    reader.ReadFile(str(path))
+    reader.TransferRoots()
+    return reader.OneShape()
+
+
 def by_opencascade(path: Path) -> tuple[float, float]:
     from OCP.BRepAdaptor import BRepAdaptor_Surface
     from OCP.BRepCheck import BRepCheck_Analyzer
     from OCP.BRepGProp import BRepGProp
     from OCP.GProp import GProp_GProps
-    from OCP.STEPControl import STEPControl_Reader
     from OCP.TopAbs import TopAbs_FACE, TopAbs_SOLID
     from OCP.TopoDS import TopoDS
 
     from free2cad_addon.formats.read.step_mesher import parts_of
 
-    reader = STEPControl_Reader()
-    reader.ReadFile(str(path))
-    reader.TransferRoots()
-    shape, volume, area = reader.OneShape(), GProp_GProps(), GProp_GProps()
+    shape, volume, area = read_step(path), GProp_GProps(), GProp_GProps()
     surfaces = {
         BRepAdaptor_Surface(TopoDS.Face(face)).GetType().name for face in parts_of(shape, TopAbs_FACE)
     }

@@ -28,6 +28,7 @@ from free2cad_addon.errors import Free2CADError
 from free2cad_addon.sketch.polyline import diagonal, norms
 
 Rng = np.random.Generator
+Wanted = Callable[[object], bool]  # of a face's surface
 MM = 0.001
 UPRIGHT = Plane(u=(1.0, 0.0, 0.0), v=(0.0, 0.0, 1.0))
 
@@ -151,7 +152,15 @@ def _swept(rng: Rng, size: float) -> Operation:
     return Sweep("add", UPRIGHT, _section(rng, size * rng.uniform(0.12, 0.22)), ((0, 0), *path))
 
 
-def _click(result: Result, rng: Rng, kinds: Any = Flat | Round) -> np.ndarray:
+def _is_flat(surface: object) -> bool:
+    return isinstance(surface, Flat)
+
+
+def _is_cylinder(surface: object) -> bool:
+    return isinstance(surface, Round) and surface.is_cylinder
+
+
+def _click(result: Result, rng: Rng, wanted: Wanted = bool) -> np.ndarray:
     """A point well inside a face, more often a large one."""
     solid = result.edges
     corners = solid.body.mesh.corners
@@ -159,19 +168,19 @@ def _click(result: Result, rng: Rng, kinds: Any = Flat | Round) -> np.ndarray:
     points = [
         rng.dirichlet((2, 2, 2)) @ corners[triangle]
         for triangle in rng.choice(len(areas), 4, p=areas / areas.sum())
-        if isinstance(solid.surface(solid.body.faces[solid.body.labels[triangle]]), kinds)
+        if wanted(solid.surface(solid.body.faces[solid.body.labels[triangle]]))
     ]
     if not points:
         raise Free2CADError("There is no such face.")
     return max(points, key=lambda point: ((run := solid.nearest(point)) and run.distance_to(point)) or 0.0)
 
 
-def _spot(result: Result, rng: Rng, kinds: Any = Flat | Round) -> tuple[Plane, np.ndarray, float]:
+def _spot(result: Result, rng: Rng, wanted: Wanted = bool) -> tuple[Plane, np.ndarray, float]:
     """A plane, a centre on it, and a size that suits it."""
     if rng.random() < 0.2:
         plane, centre, width = features.middle_toward(result, np.array([0.0, 0.0, 1.0]))
     else:
-        plane, centre, width = features.plane_at(result, _click(result, rng, kinds))
+        plane, centre, width = features.plane_at(result, _click(result, rng, wanted))
     size = features.fitting_size(result, plane, centre, width)
     if size < _size(result) / 40:
         raise Free2CADError("There is no room there.")
@@ -179,7 +188,7 @@ def _spot(result: Result, rng: Rng, kinds: Any = Flat | Round) -> tuple[Plane, n
 
 
 def _boss_or_pocket(result: Result, rng: Rng) -> Operation:
-    plane, centre, size = _spot(result, rng)
+    plane, centre, size = _spot(result, rng, lambda surface: _is_flat(surface) or _is_cylinder(surface))
     shape, mode = _pick(rng, ["box", "cylinder"] * 2 + ["slot", "polygon"]), _pick(rng, ["add", "subtract"])
     new = features.primitive(shape, mode, plane, centre, size)
     if mode == "subtract" and rng.random() < 0.4:
@@ -207,14 +216,14 @@ def _blend(result: Result, rng: Rng) -> Operation:
 
 
 def _shell(result: Result, rng: Rng) -> Operation:
-    points = [_click(result, rng, Flat) for _ in range(_pick(rng, [0, 1, 1, 1, 1, 2]))]
+    points = [_click(result, rng, _is_flat) for _ in range(_pick(rng, [0, 1, 1, 1, 1, 2]))]
     return features.shell(result, points, _typed(_size(result) * rng.uniform(0.01, 0.03)))
 
 
 def _repetition(result: Result, rng: Rng) -> Operation:
     own = [each for each in result.outcomes[1:] if isinstance(each.operation, Extrusion) and each.tools]
     if not own:
-        return Mirror(at=(vector(_click(result, rng, Flat)),))
+        return Mirror(at=(vector(_click(result, rng, _is_flat)),))
     member = _pick(rng, own)
     members, luck = (member.operation.id,), rng.random()
     if luck < 0.35:
@@ -228,8 +237,8 @@ def _repetition(result: Result, rng: Rng) -> Operation:
 
 
 def _groove(result: Result, rng: Rng) -> Operation:
-    surface = result.edges.surface(picking.face_at(result.edges, _click(result, rng, Round)))
-    if not isinstance(surface, Round) or not surface.is_cylinder:
+    surface = result.edges.surface(picking.face_at(result.edges, _click(result, rng, _is_cylinder)))
+    if not isinstance(surface, Round):
         raise Free2CADError("A groove goes round a cylinder.")
     ((radius, height),) = surface.section(rng.uniform(0.3, 0.7, 1)).tolist()
     width = _typed(min(abs(surface.end[1] - surface.start[1]), radius) * rng.uniform(0.15, 0.3))
@@ -238,7 +247,7 @@ def _groove(result: Result, rng: Rng) -> Operation:
 
 
 def _handle(result: Result, rng: Rng) -> Operation:
-    plane, centre, size = _spot(result, rng, Flat)
+    plane, centre, size = _spot(result, rng, _is_flat)
     upright = Plane(vector(plane.to_world(centre)), plane.u, vector(plane.normal))
     path = (-size / 2, 0.0), (-size / 2, size), (size / 2, size), (size / 2, 0.0)
     return Sweep("add", upright, _section(rng, size * rng.uniform(0.2, 0.35)), path)

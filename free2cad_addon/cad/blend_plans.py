@@ -118,9 +118,9 @@ def plan_of(
     bands = [band for strip in strips for band in strip]
     bend = math.acos(max(min(dot(*band.sections.normals).min() for band in bands), -1))
     facets = math.ceil(bend / math.tau * segments_for(size, segments) - 1e-6) if is_round else 1
-    radii = {max(s.start[0], s.end[0]) for band in bands for s in band.surfaces if isinstance(s, Round)}
-    sags = [radius * (1 - math.cos(math.pi / segments_for(radius, segments))) for radius in radii]
-    margin = max(0.005 * size, 2e-4 * diagonal(edges.body.box), 2.5 * max(sags, default=0.0))
+    margin = max(
+        0.005 * size, 2e-4 * diagonal(edges.body.box), *(_clearance(band, segments) for band in bands)
+    )
     gap = margin if chains[0][0].convex else -margin
 
     tips = [() if runs_on(chain[-1], chain[0]) else (0, -1) for chain in chains]
@@ -139,6 +139,21 @@ def plan_of(
         if len(ends) == 3
     )
     return Plan(size, gap, facets, tubes, mitres, patches)
+
+
+def _clearance(band: Band, segments: Segments) -> float:
+    """How far outside a round face a tool must stay, since both the face and the tool cut corners."""
+    found, own = 0.0, band.sections
+    for side, surface in enumerate(band.surfaces):
+        if isinstance(surface, Round):
+            sag = sum(
+                radius * (1 - math.cos(math.pi / segments_for(radius, segments))) for radius in surface.radii
+            )
+            bends = norms(surface.gap(own.points)[1] - own.normals[side]) * norms(
+                own.contacts[side] - own.points
+            )
+            found = max(found, 2.5 * sag + 0.02 * bends.max())
+    return found
 
 
 def _end(edges: Edges, band: Band, tip: int, counts: Counter[int]) -> End:

@@ -46,6 +46,12 @@ class Round:
     def is_cylinder(self) -> bool:
         return not self.bulge and math.isclose(self.start[0], self.end[0], rel_tol=PARALLEL)
 
+    @cached_property
+    def radii(self) -> tuple[float, ...]:
+        """About its axis, and of its arc if it has one."""
+        arc = [arc_of(np.array(self.start), np.array(self.end), self.bulge)[1]] if self.bulge else []
+        return max(self.start[0], self.end[0]), *arc
+
     def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         local, start, end = self.plane.to_local(points), np.array(self.start), np.array(self.end)
         spots = np.column_stack([norms(local[:, :2]), local[:, 2]])

@@ -13,7 +13,8 @@ from ..finished import exact, title_of
 from ..opencascade import run_opencascade
 from ..program_json import program_to_dict
 
-SECONDS = 30  # and one more for each thousand triangles, before it counts as hung
+SECONDS = 20  # and one more for each thousand triangles, before it counts as hung
+RUNS = 3
 
 _PACKAGE = Path(__file__).parents[2]
 # By its folder: a child of Blender does not know an extension by the name that Blender gives it.
@@ -26,16 +27,20 @@ _START = (
 
 def step(result: Result, name: str) -> bytes:
     request = {"program": program_to_dict(exact(result, "STEP").program), "name": name}
+    fatal: list[int] = []  # the tries that crashed or hung
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "part.step")
-        for careful in (False, True):  # the quick way may crash where the careful one does not
+        for _ in range(RUNS):
             worked, said = run_opencascade(
                 ["-c", _START, _PACKAGE.parent, _PACKAGE.name, output],
                 SECONDS + result.solid.num_tri() / 1000,
-                json.dumps(request | {"careful": careful}).encode(),
+                json.dumps(request | {"fatal": fatal}).encode(),
             )
             if worked:
                 return output.read_bytes()
+            fatal += map(int, re.findall(r"^Try (\d+)", said, re.MULTILINE)[-1:])
+            if "Refused" in said:
+                break
     at = re.findall(r"^Operation (\d+)", said, re.MULTILINE)
     what = title_of(result, int(at[-1])) if at else "this part"
     raise Free2CADError(

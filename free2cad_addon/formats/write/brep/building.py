@@ -18,7 +18,7 @@ from ....cad.compounds import Common, Copies, Group
 from ....cad.geometry import Mesh
 from ....cad.profile import Sag
 from ....cad.shapes import Prism, Shape, Turned
-from ....cad.tools import Tools, batches, boxes_of, solid_of, tool_of
+from ....cad.tools import Tool, Tools, batches, boxes_of, solid_of, tool_of
 from ...files import MILLIMETRES
 from ...read.step_mesher import tessellated
 from . import kernel, swept
@@ -35,13 +35,14 @@ REACH = 4.5 * SAG  # and from each other
 class Builder:
     size: float  # the part's diagonal
     careful: bool  # one tool at a time, each compared with the mesh all over; else by volume alone
-    begin: Callable[[Tools], None]  # told of the tools in hand
+    begin: Callable[[Tool], None]  # told of the part's tool in hand
+    may_try: Callable[[], bool]  # asked before each try
 
     def solid(self, tools: Tools, outermost: bool = False) -> TopoDS_Shape:
         solid, done = None, ()
         for batch in self._batches(tools):
             if outermost:
-                self.begin(batch)
+                self.begin(batch[0])
             done += batch
             solid = None if solid_of(done).is_empty() else self._first_right(self._ways(solid, batch), done)
         if solid is None:
@@ -71,7 +72,7 @@ class Builder:
             yield partial(kernel.boolean, batch[0].mode, first, rest, factor * self.flush)
 
     def _first_right(self, ways: Iterator[Callable[[], TopoDS_Shape]], tools: Tools) -> TopoDS_Shape:
-        for way in ways:
+        for way in (way for way in ways if self.may_try()):
             with suppress(KernelError), attempt():
                 solid = kernel.merged(way(), self.flush)
                 if self.matches(solid, tools, self.careful):

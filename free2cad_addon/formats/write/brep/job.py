@@ -7,6 +7,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from OCP.APIHeaderSection import APIHeaderSection_MakeHeader
@@ -19,7 +20,6 @@ from OCP.TopoDS import TopoDS_Shape
 from ....cad.bodies import bounds
 from ....cad.evaluation import work_out
 from ....cad.program import Program
-from ....cad.tools import Tools
 from ....sketch.polyline import diagonal
 from ...program_json import program_from_dict
 from ...table import one_line
@@ -28,15 +28,26 @@ from .kernel import KernelError
 
 
 def main(output: str) -> None:
-    """Says on stdout which operation it is at, so that one can be named even after a crash."""
-    request = json.load(sys.stdin)
+    """Says on stdout how far it is, so that after a crash the try can be passed over, or the operation named."""
+    request, tries = json.load(sys.stdin), count()
     Message.DefaultMessenger_s().ChangePrinters().Clear()  # OpenCascade would print statistics there too
+
+    def may_try() -> bool:
+        print("Try", number := next(tries), flush=True)
+        return number not in request["fatal"]
+
     program = program_from_dict(request["program"])
-    solid = exact_solid(program, request["careful"], lambda index: print(f"Operation {index}", flush=True))
+    try:
+        solid = exact_solid(program, lambda index: print("Operation", index, flush=True), may_try)
+    except KernelError:
+        sys.exit("Refused")
     Path(output).write_bytes(step_file(solid, request["name"]))
 
 
-def exact_solid(program: Program, careful: bool, report: Callable[[int], None]) -> TopoDS_Shape:
+def exact_solid(
+    program: Program, report: Callable[[int], None], may_try: Callable[[], bool] = lambda: True
+) -> TopoDS_Shape:
+    """Raises KernelError. The last operation reported is then the one at fault."""
     size = diagonal(bounds(work_out(program).solid))
     result = work_out(program, facets_for(size))
     owners = {tool: index for index, each in enumerate(result.outcomes) for tool in each.active_tools}
@@ -45,14 +56,11 @@ def exact_solid(program: Program, careful: bool, report: Callable[[int], None]) 
             report(index)
             raise KernelError
 
-    def begin(tools: Tools) -> None:
-        report(owners[tools[0]])
-
-    for each in (False, True)[careful:]:
-        builder = Builder(size, each, begin)
+    for careful in (False, True):
+        builder = Builder(size, careful, lambda tool: report(owners[tool]), may_try)
         with suppress(KernelError):
             solid = builder.solid(result.tools, outermost=True)
-            if each or builder.matches(solid, result.tools, all_over=True):
+            if careful or builder.matches(solid, result.tools, all_over=True):
                 return solid
     raise KernelError
 

@@ -1,0 +1,177 @@
+"""Blends, shells and tapers against their true volumes, as meshes and as exact solids. Lengths are metres."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from OCP.BRepAdaptor import BRepAdaptor_Surface
+from OCP.TopAbs import TopAbs_FACE
+from OCP.TopoDS import TopoDS
+
+from free2cad_addon.cad import edits, features
+from free2cad_addon.cad.evaluation import work_out
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion, Mirror, Revolution, Shell, Sweep
+from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon, Slot
+from free2cad_addon.cad.program import Program
+from free2cad_addon.formats.read.step_mesher import parts_of
+from free2cad_addon.formats.write.brep import building, kernel
+from free2cad_addon.formats.write.brep.job import exact_solid
+
+UPRIGHT = Plane(u=(1, 0, 0), v=(0, 0, 1))
+SPANDREL = 1 - math.pi / 4  # the area between a square corner and a fillet of radius 1
+MIDDLE = (10 - 3 * math.pi) / (12 - 3 * math.pi)  # and how far its centroid is from either face
+
+
+def part(*operations):
+    result = work_out(Program())
+    for each in operations:
+        result = work_out(edits.inserted(result, [each(result) if callable(each) else each]))
+    return result
+
+
+def raised(loop, depth, z=0.0, **more):
+    return Extrusion("add", Plane((0, 0, z)), Profile(loop), depth, **more)
+
+
+def blend(size, *points, pick="edge", is_round=True):
+    return lambda result: features.blend(
+        result, is_round, features.edges_at(result, np.array(points, float), pick), size
+    )
+
+
+def hole(point, diameter, style="plain"):
+    def make(result):
+        plane, centre, _ = features.plane_at(result, np.array(point, float))
+        return features.hole(plane, centre, 2 * diameter, style, "none", "medium", 1)
+
+    return make
+
+
+def rounded_box(a, b, c, r):
+    a, b, c = a - 2 * r, b - 2 * r, c - 2 * r
+    return a * b * c + 2 * r * (a * b + b * c + c * a) + math.pi * r**2 * (a + b + c + 4 * r / 3)
+
+
+def faces_of(solid):
+    kinds = (BRepAdaptor_Surface(TopoDS.Face(face)).GetType().name for face in parts_of(solid, TopAbs_FACE))
+    return Counter(kind.removeprefix("GeomAbs_") for kind in kinds)
+
+
+BOX, ROD = raised(Rectangle((0, 0), 4, 3), 1), raised(Circle((0, 0), 1), 3)
+FEET = [(math.cos(turn) / 2, math.sin(turn) / 2, 1) for turn in np.radians([60, 180, 300])]
+POST = raised(Circle((1, 0.8), 0.3), 0.5, 1)
+BLENDS = {  # the operations, the true volume, and the faces
+    "every edge rounded": (
+        [BOX, blend(0.3, (0, 0, 0), pick="all")],
+        rounded_box(4, 3, 1, 0.3),
+        {"Plane": 6, "Cylinder": 12, "Sphere": 8},
+    ),
+    "every edge chamfered": (
+        [BOX, blend(0.3, (0, 0, 0), pick="all", is_round=False)],
+        12 - 16 * 0.3**2 + 16 / 3 * 0.3**3,
+        {"Plane": 26},
+    ),
+    "mitres round a triangle": (
+        [BOX, raised(RegularPolygon((0, 0), 1, 3), 1, 1), blend(0.2, *FEET)],
+        12 + 0.75 * 3**0.5 + SPANDREL * 0.2**2 * 3 * 3**0.5 * (1 + 2 * MIDDLE * 0.2),
+        {"Plane": 10, "Cylinder": 3},
+    ),
+    "mirrored posts with their fillets": (
+        [BOX, POST, blend(0.2, (1.3, 0.8, 1)), Mirror(members=("boss",), axes=("x", "y"))],
+        12 + 4 * math.pi * (0.3**2 * 0.5 + 2 * (0.3 + MIDDLE * 0.2) * SPANDREL * 0.2**2),
+        {"Plane": 10, "Cylinder": 4, "Torus": 4},
+    ),
+    "a shell through fillets": (
+        [BOX, blend(0.3, (0, 0, 0), pick="all"), Shell(thickness=0.1)],
+        rounded_box(4, 3, 1, 0.3) - rounded_box(3.8, 2.8, 0.8, 0.2),
+        {"Plane": 12, "Cylinder": 24, "Sphere": 16},
+    ),
+}
+OTHERS = {
+    "a cone": (
+        [replace(ROD, taper=math.atan(0.2))],
+        math.pi * (1 + 0.4 + 0.4**2),
+        {"Plane": 2, "Cone": 1},
+    ),
+    "three quarters of a ball": (
+        [Revolution("add", UPRIGHT, Profile(Outline(((0, -1), (0, 1)), (1, 0))), 1.5 * math.pi)],
+        math.pi,
+        {"Plane": 2, "Sphere": 1},
+    ),
+    "an elbow": (
+        [Sweep("add", UPRIGHT, Profile(Circle((0, 0), 0.5)), ((0, 0), (0, 3), (3, 3)))],
+        math.pi / 4 * (4 + math.pi / 2),
+        {"Plane": 2, "Cylinder": 2, "Torus": 1},
+    ),
+}
+
+
+def check_exact(result, volume, faces):
+    solid = exact_solid(result.program, print)
+    assert kernel.volume(solid) == pytest.approx(volume, rel=1e-6)
+    assert faces_of(solid) == faces
+
+
+@pytest.mark.parametrize("name", BLENDS | OTHERS)
+def test_the_mesh_and_the_exact_solid_have_the_true_volume(name):
+    operations, volume, faces = (BLENDS | OTHERS)[name]
+    result = part(*operations)
+    assert work_out(result.program, 192).solid.volume() == pytest.approx(volume, rel=5e-4)
+    check_exact(result, volume, faces)
+
+
+def give_up(*_):
+    raise kernel.KernelError
+
+
+@pytest.mark.parametrize("name", list(BLENDS)[:4])
+def test_exact_tools_stand_in_for_opencascades_fillet(name, monkeypatch):
+    monkeypatch.setattr(building, "filleted", give_up)
+    operations, volume, faces = BLENDS[name]
+    check_exact(part(*operations), volume, faces)
+
+
+def test_a_lost_fillet_is_noticed_though_the_volume_hardly_changes(monkeypatch):
+    monkeypatch.setattr(building, "filleted", lambda solid, *_: solid)
+    monkeypatch.setattr(building, "pieces_of", give_up)
+    result, at = part(BOX, blend(0.02, (2, 1.5, 0.5))), []
+    assert result.solid.volume() == pytest.approx(12, rel=1e-5)
+    with pytest.raises(kernel.KernelError):
+        exact_solid(result.program, at.append)
+    assert at[-1] == 1
+
+
+@pytest.mark.parametrize("is_round", [True, False])
+def test_where_two_cylinders_cross(is_round):
+    result = part(ROD, hole((1, 0, 1.5), 0.8), blend(0.15, (1, 0, 1.9), is_round=is_round))
+    assert len(work_out(result.program, 96).solid.decompose()) == 1
+    assert faces_of(exact_solid(result.program, print))["BSplineSurface"]
+
+
+def test_a_fillet_follows_its_circle_up_to_a_slanting_wall():
+    wall = raised(Rectangle((1.2, 0), 1, 4), 4)
+    result = part(ROD, wall, blend(0.2, (-1, 0, 3)))
+    body = result.edges.body
+    band = [face.operation == "fillet" and "rim" not in face.name for face in body.faces]
+    x, y, z = body.mesh.corners[np.array(band)[body.labels]].reshape(-1, 3).T
+    assert x.max() == pytest.approx(0.7)
+    assert np.hypot(np.hypot(x, y) - 0.8, z - 2.8) == pytest.approx(0.2, abs=0.004)
+
+
+def test_a_hole_in_a_saddle_leaves_no_skin():
+    waist = Outline(((0, 0), (2, 0), (1, 3), (0, 3)), (0, -0.25, 0, 0))
+    result = part(Revolution("add", UPRIGHT, Profile(waist)), hole((1.06, 0, 1.6), 0.4))
+    assert result.program.operations[1].on is not None
+    assert result.solid.genus() == 1
+
+
+def test_a_tapered_shell_open_beside_an_arc():
+    result = part(raised(Slot((0, 0), 10, 6), 4, taper=0.14), Shell(thickness=0.3, at=((0, -2.72, 2),)))
+    assert faces_of(exact_solid(result.program, print))["Cone"] == 4
+
+
+def test_a_fillet_that_does_not_fit_names_the_largest_that_does():
+    assert "The largest that does is 500 mm" in part(BOX, blend(0.7, (0, 0, 0), pick="all")).problem_of(1)
