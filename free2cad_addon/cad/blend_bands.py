@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..sketch.polyline import diagonal, dot, norms, unit
+from ..sketch.polyline import diagonal, dot, norms, resample, unit
 from .blend_sections import HasGap, MisfitError, Sections, arcs, point_with_gaps, sections_of
 from .edges import Run
 from .geometry import Plane, cross, vector
@@ -31,8 +31,7 @@ class Band:
     @cached_property
     def is_straight(self) -> bool:
         """With one section all along. An arc of a single facet is not."""
-        normals = self.sections.normals
-        return self.run.is_straight and bool(abs(normals[:, 0] - normals[:, 1]).max() < 1e-6)
+        return len(self.sections.points) == 2
 
     @cached_property
     def surface(self) -> Surface | None:
@@ -111,6 +110,8 @@ class Band:
 def band_along(face: Face, run: Run, surfaces: list[HasGap], size: float, is_round: bool) -> Band:
     """Raises MisfitError."""
     sections = sections_of(_uncrowded(run.points), surfaces, run.convex, size, is_round)
+    if len(sections.points) == 2 and abs(np.diff(sections.normals, axis=1)).max() > 1e-6:  # as up a cone
+        sections = sections_of(resample(run.points, 9), surfaces, run.convex, size, is_round)
     progress = dot(np.diff(sections.contacts, axis=1), unit(np.diff(sections.points, axis=0)))
     if progress.min() < -1e-4 * size:  # it is wider than the bend that it runs round
         raise MisfitError

@@ -15,6 +15,7 @@ from .blend_bands import Band
 from .blend_plans import End, Patch, Plan, Tube
 from .blend_sections import MisfitError, Sections, arcs
 from .bodies import Body, capped, labelled, tube
+from .edges import rim
 from .geometry import Mesh, axes_for, cross
 from .references import Face
 from .surfaces import Flat
@@ -22,9 +23,9 @@ from .surfaces import Flat
 STUB = 8  # how many times its size a tube goes on, for a mitre
 
 
-def bodies_of(plan: Plan, rim: Face) -> list[Body]:
-    """The tubes first. `rim` names the parts of the tool that show only where it ends against a wall."""
-    rims = (Face(rim.operation, f"{rim.name} #{number}") for number in count(1))
+def bodies_of(plan: Plan, owner: str, number: int) -> list[Body]:
+    """The tubes first. `number` tells the tools of one operation apart."""
+    rims = (rim(owner, number, index) for index in count(1))
     bodies = [_tube(plan, each, rims) for each in plan.tubes]
     for one, other in plan.mitres:
         stubs = _stub(plan, one, other, rims), _stub(plan, other, one, rims)
@@ -100,7 +101,7 @@ def _stub(plan: Plan, end: End, other: End, rims: Iterator[Face]) -> Body:
     back = end.band.sections.at(end.tip).shifted(-plan.margin * end.heading)
     both = back, end.band.beyond(end.tip, STUB * plan.size, plan.size)
     rings = np.concatenate(
-        [_rings(plan, each, plan.mitre_corner(end, other, each, plan.ramp)) for each in both]
+        [_rings(plan, each, plan.mitre_corner(end, other, each)) for each in both]
     )
     return _skinned(rings, np.zeros(len(rings) - 1, np.intp), [end.band.face], False, plan.facets, rims)
 

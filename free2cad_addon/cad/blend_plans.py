@@ -85,9 +85,9 @@ class Plan:
     def ramp(self) -> float:
         return min(RAMP * self.margin, self.size / 4)
 
-    def mitre_corner(self, end: End, other: End, sections: Sections, ramp: float) -> np.ndarray:
+    def mitre_corner(self, end: End, other: End, sections: Sections) -> np.ndarray:
         """Round a turn of more than a right angle, a mitre reaches out beyond each tube's own wall."""
-        around = end.band.corner(sections, self.gap, ramp, end.band.is_curved)
+        around = end.band.corner(sections, self.gap, self.ramp, end.band.is_curved)
         if end.heading @ other.heading > 0.01:
             own, others = (each.band.sections.normals[:, each.tip] for each in (end, other))
             wall, middle = int((own @ others.T).max(axis=1).argmin()), around.shape[1] // 2

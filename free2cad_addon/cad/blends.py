@@ -72,7 +72,7 @@ def blend_steps(
         found = edges_of(tools)
         if chains := found.chains(run for edge in named for run in found.named(edge) if run.convex == convex):
             plan = plan_of(owner, found, chains, size, is_round, segments)
-            bodies = bodies_of(plan, Face(owner, f"rim {number}"))
+            bodies = bodies_of(plan, owner, number)
             check_fit(plan, solid_of(tools), bodies[: len(plan.tubes)])
             blend = Blend(owner, tuple(named), size, is_round, plan, united(bodies))
             steps.append(Step("subtract" if convex else "add", blend))

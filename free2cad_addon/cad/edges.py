@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +19,14 @@ from .surfaces import Faceted, Surface
 from .tools import Tools, labelled_solid
 
 SMOOTH = math.cos(math.radians(12.5))  # the facets of a round face bend less than this
+
+
+def rim(owner: str, tool: int, number: int) -> Face:
+    """A part of a blend's tool other than the blend. It shows as a sliver beside facets, so its edges don't count."""
+    return Face(owner, f"rim {tool} #{number}")
+
+
+_RIM = re.compile(r"(^|/)rim \d+ #\d+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +94,8 @@ class Edges:
         mesh, labels, normals = self.body.mesh, self.body.labels, self.normals
         start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
         left, right = np.arange(len(start)) // 3, self.twins // 3
-        kept = np.flatnonzero(labels[left] < labels[right])
+        real = np.array([not _RIM.search(face.name) for face in self.body.faces], bool)[labels]
+        kept = np.flatnonzero((labels[left] < labels[right]) & real[left] & real[right])
         kept = kept[abs(dot(normals[left[kept]], normals[right[kept]])) < SMOOTH]
         start, end, left, right = start[kept], end[kept], left[kept], right[kept]
         headings = unit(mesh.vertices[end] - mesh.vertices[start])

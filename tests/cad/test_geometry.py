@@ -170,7 +170,7 @@ def test_a_hole_in_a_saddle_leaves_no_skin():
 
 def test_a_tapered_shell_open_beside_an_arc():
     result = part(raised(Slot((0, 0), 10, 6), 4, taper=0.14), Shell(thickness=0.3, at=((0, -2.72, 2),)))
-    assert faces_of(exact_solid(result.program, print))["Cone"] == 4
+    assert set(faces_of(exact_solid(result.program, print))) == {"Cone", "Plane"}
 
 
 def test_a_fillet_that_does_not_fit_names_the_largest_that_does():

@@ -20,7 +20,7 @@ from free2cad_addon.cad.references import Face
 
 
 def cut(loop, name):
-    return Extrusion("subtract", Plane((0, 0, 0.003)), Profile(loop), 0.003, "through_all", name=name)
+    return Extrusion("subtract", Plane((0, 0, 0.003)), Profile(loop), 0.003, "through_all", id=name.lower())
 
 
 PANEL = f2c.Program(  # with a rounded corner, three holes, a slot, and a bite out of its right edge

@@ -65,7 +65,7 @@ def _tube(plan: Plan, band: Band, ends: list[End], balls: dict[End, Patch], flus
             clear = end.point + plan.gap * end.normal
             knives += [] if isinstance(end.stop, Round) else [_square(clear, end.normal, span)]
     first = own.at(0)
-    wire = _wire(first, band.corner(first, plan.gap, 0.0, band.is_curved))
+    wire = _wire(first, band.corner(first, plan.gap, plan.ramp, band.is_curved))
     solid = _swept(band, wire, 0, -reaches[0], _length(band) + reaches[1])
     inside = own.points.mean(axis=0) if band.is_straight else own.points[(len(own.points) - 1) // 2]
     return kernel.piece_at(solid, knives, inside, flush) if knives else solid
@@ -73,7 +73,7 @@ def _tube(plan: Plan, band: Band, ends: list[End], balls: dict[End, Patch], flus
 
 def _stub(plan: Plan, end: End, other: End) -> TopoDS_Shape:
     band, section, way = end.band, end.band.sections.at(end.tip), 1 if end.tip else -1
-    wire = _wire(section, plan.mitre_corner(end, other, section, 0.0))
+    wire = _wire(section, plan.mitre_corner(end, other, section))
     reach = min(STUB * plan.size, math.inf if band.is_straight else 0.4 * math.pi * _radius(band))
     return _swept(band, wire, end.tip, *sorted((0.0, way * reach)))
 

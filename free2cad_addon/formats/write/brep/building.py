@@ -106,9 +106,17 @@ class Builder:
             return False
         if not all_over:
             return True
-        copy = BRepBuilderAPI_Copy(solid).Shape()  # the facets are stored in the shape
-        vertices, triangles = tessellated(copy, SAG * self.size * MILLIMETRES, 0.8)
-        return agree(Mesh(vertices / MILLIMETRES, triangles), to_mesh(truth), REACH * self.size)
+        mesh, reach = to_mesh(truth), REACH * self.size
+        if agree(own := _mesh_of(solid, SAG * self.size), mesh, reach):
+            return True
+        # OpenCascade's facets can miss their tolerance, most of all on a thin torus.
+        return agree(own, mesh, 2 * reach) and agree(_mesh_of(solid, SAG * self.size / 3), mesh, reach)
+
+
+def _mesh_of(solid: TopoDS_Shape, sag: float) -> Mesh:
+    copy = BRepBuilderAPI_Copy(solid).Shape()  # the facets are stored in the shape
+    vertices, triangles = tessellated(copy, sag * MILLIMETRES, 0.8)
+    return Mesh(vertices / MILLIMETRES, triangles)
 
 
 def facets_for(size: float) -> Sag:
