@@ -164,9 +164,8 @@ class Extrusion(Profiled):
         # The deepest, to clear a curved wall; but not a ray that ran down the inside of another wall.
         depths = [depth for depth in depths if depth <= 2 * np.median(depths)]
         uneven = max(depths) - min(depths)
-        return max(depths) + (
-            min(uneven / 2, max(room - max(depths), 0) / 2) if uneven > FLUSH * far else 0.0
-        )
+        past = max(uneven / 2, 0.005 * far)  # a round wall's true surface lies beyond its facets
+        return max(depths) + (min(past, max(room - max(depths), 0) / 2) if uneven > FLUSH * far else 0.0)
 
     def lead(self, earlier: Earlier) -> float:
         """How far back it must start on a round face, to meet it all over its profile."""
