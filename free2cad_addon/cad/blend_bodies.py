@@ -54,7 +54,9 @@ def _tube(plan: Plan, own: Tube, rims: Iterator[Face]) -> Body:
         if end.way in ("against", "past"):
             rings = _ended(plan, rings, end, rings_of)
             labels = labels[np.arange(len(rings) - 1).clip(0, len(labels) - 1)]
-    return _skinned(rings, labels, [band.face for band in own.bands], closed, plan.facets, rims)
+    side = next(rims)
+    caps = [end.face if end.way == "against" else next(rims) for end in own.ends]
+    return _skinned(rings, labels, [*(band.face for band in own.bands), side], caps, plan.facets)
 
 
 def _ended(
@@ -100,26 +102,30 @@ def _stub(plan: Plan, end: End, other: End, rims: Iterator[Face]) -> Body:
     """A tube's end carried on."""
     back = end.band.sections.at(end.tip).shifted(-plan.margin * end.heading)
     both = back, end.band.beyond(end.tip, STUB * plan.size, plan.size)
-    rings = np.concatenate(
-        [_rings(plan, each, plan.mitre_corner(end, other, each)) for each in both]
+    rings = np.concatenate([_rings(plan, each, plan.mitre_corner(end, other, each)) for each in both])
+    return _skinned(
+        rings,
+        np.zeros(len(rings) - 1, np.intp),
+        [end.band.face, next(rims)],
+        [next(rims), next(rims)],
+        plan.facets,
     )
-    return _skinned(rings, np.zeros(len(rings) - 1, np.intp), [end.band.face], False, plan.facets, rims)
 
 
-def _skinned(
-    rings: np.ndarray, labels: np.ndarray, faces: list[Face], closed: bool, facets: int, rims: Iterator[Face]
-) -> Body:
+def _skinned(rings: np.ndarray, labels: np.ndarray, faces: list[Face], caps: list[Face], facets: int) -> Body:
+    """The last face is that of all but the first `facets` sides. With no caps, it is a loop."""
     around = np.arange(rings.shape[1])
-    sides = tube((around + 1) % len(around), len(rings), closed)
-    side_labels = np.where(around < facets, labels[:, None], len(faces)).repeat(2)
+    sides = tube((around + 1) % len(around), len(rings), not caps)
+    side_labels = np.where(around < facets, labels[:, None], len(faces) - 1).repeat(2)
     cap = np.empty((0, 3), np.intp)
-    if not closed:
+    if caps:
         ring = rings[0] - rings[0, 0]
         flat = ring @ axes_for(unit(cross(ring[:-1], ring[1:]).sum(axis=0)))[:2].T
         cap = np.asarray(triangulate([flat]), np.intp)
     mesh = _facing_out(Mesh(rings.reshape(-1, 3), capped(sides, cap, (len(rings) - 1) * len(around))))
-    every = np.concatenate([side_labels, np.repeat([len(faces) + 1, len(faces) + 2], len(cap))])
-    return Body(mesh, every, (*faces, next(rims), next(rims), next(rims)))
+    every = np.concatenate([side_labels, np.repeat([len(faces), len(faces) + 1], len(cap))])
+    names = list(dict.fromkeys(faces + caps))
+    return Body(mesh, np.array([names.index(face) for face in faces + caps])[every], tuple(names))
 
 
 def _patch(patch: Patch, facets: int, rim: Face) -> Body:

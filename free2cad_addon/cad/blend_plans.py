@@ -31,7 +31,8 @@ class End:
     tip: int  # 0 or -1
     way: Literal["square", "against", "past", "mitre"]
     heading: np.ndarray  # out of the tube
-    stop: HasGap  # the face across it
+    face: Face  # across it
+    stop: HasGap  # that face's surface
     normal: np.ndarray  # of that face, at the vertex
 
     @property
@@ -162,12 +163,12 @@ def _end(edges: Edges, band: Band, tip: int, counts: Counter[int]) -> End:
     normals = edges.normals[triangles]
     across = abs(normals @ heading) * (abs(normals @ band.run.normals[:, tip].T).max(axis=1) < SMOOTH)
     normal = normals[best := across.argmax()]
-    stop = edges.surface(edges.body.faces[edges.body.labels[triangles[best]]])
+    stop = edges.surface(face := edges.body.faces[edges.body.labels[triangles[best]]])
     if across[best] <= 0.15:
-        return End(band, tip, "square", heading, stop, heading)
+        return End(band, tip, "square", heading, face, stop, heading)
     if (heading @ normal > 0) == band.run.convex:
-        return End(band, tip, "past", heading, stop, normal)
-    return End(band, tip, "mitre" if counts[vertex] == 2 else "against", heading, stop, normal)
+        return End(band, tip, "past", heading, face, stop, normal)
+    return End(band, tip, "mitre" if counts[vertex] == 2 else "against", heading, face, stop, normal)
 
 
 def _patch(face: Face, ends: list[End], size: float, gap: float) -> Patch:

@@ -74,10 +74,14 @@ BLENDS = {  # the operations, the true volume, and the faces
         12 - 16 * 0.3**2 + 16 / 3 * 0.3**3,
         {"Plane": 26},
     ),
-    "mitres round a triangle": (
-        [BOX, raised(RegularPolygon((0, 0), 1, 3), 1, 1), blend(0.2, *FEET)],
-        12 + 0.75 * 3**0.5 + SPANDREL * 0.2**2 * 3 * 3**0.5 * (1 + 2 * MIDDLE * 0.2),
-        {"Plane": 10, "Cylinder": 3},
+    "mitres round a block": (
+        [
+            BOX,
+            raised(Rectangle((0, 0), 1, 1), 1, 1),
+            blend(0.2, (0.5, 0, 1), (-0.5, 0, 1), (0, 0.5, 1), (0, -0.5, 1)),
+        ],
+        13 + SPANDREL * 0.2**2 * 4 * (1 + 2 * MIDDLE * 0.2),
+        {"Plane": 11, "Cylinder": 4},
     ),
     "mirrored posts with their fillets": (
         [BOX, POST, blend(0.2, (1.3, 0.8, 1)), Mirror(members=("boss",), axes=("x", "y"))],
@@ -91,6 +95,11 @@ BLENDS = {  # the operations, the true volume, and the faces
     ),
 }
 OTHERS = {
+    "mitres round a triangle": (
+        [BOX, raised(RegularPolygon((0, 0), 1, 3), 1, 1), blend(0.2, *FEET)],
+        12 + 0.75 * 3**0.5 + SPANDREL * 0.2**2 * 3 * 3**0.5 * (1 + 2 * MIDDLE * 0.2),
+        {"Plane": 10, "Cylinder": 3},
+    ),
     "a cone": (
         [replace(ROD, taper=math.atan(0.2))],
         math.pi * (1 + 0.4 + 0.4**2),
@@ -159,6 +168,24 @@ def test_a_fillet_follows_its_circle_up_to_a_slanting_wall():
     x, y, z = body.mesh.corners[np.array(band)[body.labels]].reshape(-1, 3).T
     assert x.max() == pytest.approx(0.7)
     assert np.hypot(np.hypot(x, y) - 0.8, z - 2.8) == pytest.approx(0.2, abs=0.004)
+
+
+def test_convex_fillets_run_round_a_concave_one_and_leave_no_sharp_edge():
+    corner = Outline.through(np.array([(0, 0), (4, 0), (4, 1.2), (1.2, 1.2), (1.2, 3), (0, 3)]))
+    result = part(raised(corner, 1.5), blend(0.3, (0, 0, 0), pick="all"))
+    assert not result.edges.runs
+    assert faces_of(exact_solid(result.program, print)) == {
+        "Plane": 8,
+        "Cylinder": 18,
+        "Sphere": 10,
+        "Torus": 2,
+    }
+
+
+def test_a_small_hole_to_the_far_side_of_a_rod_comes_through():
+    plane, bore = Plane.facing(np.array([1.0, 0, 0]), 1), Profile(Circle((0.06, 1), 0.01))
+    aside = part(ROD, Extrusion("subtract", plane, bore, extent="to_next"))
+    assert faces_of(exact_solid(aside.program, print)) == {"Plane": 2, "Cylinder": 2}
 
 
 def test_a_hole_in_a_saddle_leaves_no_skin():
