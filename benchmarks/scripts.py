@@ -43,6 +43,7 @@ WRITERS = {
 }
 SEGMENTS = {".py": 96, ".scad": 32}  # OpenSCAD 2021 is slow
 LIMITS = {".py": 0.001, ".scad": 0.005}  # each a little more than facets lie off the largest circle
+REFUSED = "refused"  # by the export, with a message
 
 
 class Trial(NamedTuple):
@@ -114,7 +115,11 @@ def trials(
     Last, with all those changes at once, but for any that the script warns of.
     """
     (language, text_of), segments = WRITERS[path.suffix], SEGMENTS[path.suffix]
-    script, result = script_of(program, language), attach(program, segments)
+    try:
+        script, result = script_of(program, language), attach(program, segments)
+    except Free2CADError as error:
+        yield Trial("", np.inf, failure=f"{REFUSED}: {error}")
+        return
     text, far = text_of(script), 3 * LIMITS[path.suffix]
 
     def tried(code: str, here: Result, parameter: str = "", approximate: bool = False) -> Trial:
@@ -149,8 +154,10 @@ def trials(
 
 
 def verdict(trial: Trial, limit: float) -> str:
-    if trial.failure or trial.error <= limit:
-        return "fails" if trial.failure else "agrees"
+    if trial.failure:
+        return REFUSED if trial.failure.startswith(REFUSED) else "fails"
+    if trial.error <= limit:
+        return "agrees"
     return "differs, as it warns" if trial.approximate else "differs"
 
 
