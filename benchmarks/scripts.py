@@ -42,7 +42,7 @@ WRITERS = {
     ".scad": (openscad.OPENSCAD, openscad.text_of),
 }
 SEGMENTS = {".py": 96, ".scad": 32}  # OpenSCAD 2021 is slow
-LIMITS = {".py": 0.001, ".scad": 0.005}  # each a little more than facets lie off the largest circle
+LIMITS = {".py": 0.002, ".scad": 0.005}  # the facets of both meshes lie off their round faces
 REFUSED = "refused"  # by the export, with a message
 
 
@@ -75,13 +75,15 @@ def triangles_of(result: Result) -> np.ndarray:
 
 
 def distance(one: np.ndarray, other: np.ndarray, far: float) -> float:
-    """From up to 1,000 corners and centres of each one's triangles. It is measured only up to `far`."""
+    """From corners and centres of each one's triangles, thinned evenly. It is measured only up to `far`."""
     size, farthest = diagonal(one.reshape(-1, 3)), 0.0
     for own, target in ((one, other), (other, one)):
         points = np.vstack([np.unique(own.reshape(-1, 3), axis=0), own.mean(axis=1)])
         target = target[trimesh.triangles.nondegenerate(target, height=1e-8 * size)]
         low, high = target.min(axis=1) - far * size, target.max(axis=1) + far * size
-        for chunk in np.array_split(np.random.default_rng(0).permutation(points)[:1000], 10):
+        for chunk in np.array_split(
+            points[np.unique((points * 40 / size).round(), axis=0, return_index=True)[1]], 20
+        ):
             within = [(chunk[:, [k]] > low[:, k]) & (chunk[:, [k]] < high[:, k]) for k in range(3)]
             rows, near = np.nonzero(within[0] & within[1] & within[2])
             gaps = np.full(len(chunk), far * size)
@@ -118,9 +120,9 @@ def trials(
     try:
         script, result = script_of(program, language), attach(program, segments)
     except Free2CADError as error:
-        yield Trial("", np.inf, failure=f"{REFUSED}: {error}")
+        yield Trial("", np.inf, failure=f"{REFUSED} with {error}")
         return
-    text, far = text_of(script), 3 * LIMITS[path.suffix]
+    text, far = text_of(script), 2.5 * LIMITS[path.suffix]
 
     def tried(code: str, here: Result, parameter: str = "", approximate: bool = False) -> Trial:
         path.write_text(code, encoding="utf-8")
@@ -136,7 +138,7 @@ def trials(
     lines = {name: re.search(rf"^{name} = (-?[\d.]+)\b(;?(  .*)?)$", text, re.M) for name in script.sizes}
     numbers = {name: line for name, line in lines.items() if line and float(line[1])}
     together, all_changed, names = result, text, []
-    for name in only or np.random.default_rng(0).permutation(list(numbers))[:most].tolist():
+    for name in np.random.default_rng(0).permutation(list(numbers))[:most].tolist() if only is None else only:
         line, value = numbers[name], float(numbers[name][1])
         is_count = re.search(r"(count|count_2|sides)$", name)
         for new in (value + 1, value - 1) if is_count else (value * 1.2, value * 0.8):

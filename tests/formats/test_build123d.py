@@ -4,6 +4,7 @@ import runpy
 from dataclasses import replace
 
 import pytest
+from script_parts import EDITS, check_edits, with_formulas
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated
@@ -19,6 +20,16 @@ def test_generated_programs_read_back(seed, tmp_path):
 
 def test_arcs_holes_and_clockwise_loops(odd_plate, tmp_path):
     assert error_of(odd_plate, tmp_path / "part.py") < 0.001
+
+
+@pytest.mark.parametrize("part", EDITS)
+def test_a_changed_parameter_gives_the_solid_of_the_same_edit(part, tmp_path):
+    check_edits(part(), EDITS[part], tmp_path / "part.py")
+
+
+@pytest.mark.parametrize("names", [("part", "bd"), ("extruded", "abs"), ("plate_width", "through")])
+def test_a_variable_never_takes_one_of_the_scripts_own_names(names, tmp_path):
+    check_edits(with_formulas(*names), (), tmp_path / "part.py")
 
 
 def test_edits_carry_through(check_script_edits):

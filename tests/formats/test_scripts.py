@@ -1,9 +1,62 @@
 import shutil
 
+import numpy as np
 import pytest
+from script_parts import EDITS, MM, box, built, check_edits, hole, with_formulas
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated
+from free2cad_addon.cad.evaluation import work_out
+from free2cad_addon.cad.profile import Circle, Profile
+from free2cad_addon.cad.program import Extrusion, Plane
+from free2cad_addon.formats.write.scripts import nudging
+from free2cad_addon.formats.write.scripts.build123d_script import build123d_script
+
+
+def lines_of(program):
+    return build123d_script(program).decode().splitlines()
+
+
+def test_variables_formulas_and_holds_are_written_out():
+    lines = lines_of(with_formulas())
+    wanted = [
+        "span = 50",
+        "gauge = max(span / 10, 3.175)",
+        "plate_width = span",
+        "hole_radius = 3",
+        "hole_left = plate_width - hole_right",
+        "rib_depth = hole_left / 4 - 2 * hole_radius / 2",
+        "profile = bd.Pos(plate_width / 2 - hole_right, 0) * bd.Circle(hole_radius)",
+    ]
+    assert [line for line in lines if line in wanted] == wanted
+
+
+def test_a_parameter_that_is_not_followed_exactly_says_so():
+    """A cut to the next face ends on a round one."""
+    rod = Extrusion("add", Plane(), Profile(Circle((0, 0), 10 * MM)), 30 * MM, name="Rod")
+    side = Plane.facing(np.array([1.0, 0.0, 0.0]), 10 * MM)
+    pin = Extrusion("subtract", side, Profile(Circle((0, 15 * MM), 3 * MM)), 0.0, "to_next", name="Pin")
+    lines = lines_of(built(rod, hole("Bore", (0, 0, 30), 8), pin))
+    assert "bore_radius = 4  # a change is followed only roughly in step 3" in lines
+    assert "rod_depth = 30" in lines
+
+
+def test_more_features_do_not_need_more_working_out(monkeypatch):
+    counts = []
+
+    def counted(*arguments):
+        counts[-1] += 1
+        return work_out(*arguments)
+
+    monkeypatch.setattr(nudging, "work_out", counted)
+    for count in (2, 12):
+        counts.append(0)
+        posts = (box("Post", 3, 4, 2 + k, (7 * k - 44, 8, 5)) for k in range(count))
+        assert (
+            sum("_depth = " in line for line in lines_of(built(box("Plate", 100, 30, 5), *posts)))
+            == count + 1
+        )
+    assert counts[0] == counts[1]
 
 
 @pytest.mark.skipif(not shutil.which("openscad"), reason="needs OpenSCAD")
@@ -14,6 +67,13 @@ class TestOpenscad:
 
     def test_arcs_holes_and_clockwise_loops(self, odd_plate, tmp_path):
         assert error_of(odd_plate, tmp_path / "part.scad") < 0.002
+
+    @pytest.mark.parametrize("part", EDITS)
+    def test_a_changed_parameter_gives_the_solid_of_the_same_edit(self, part, tmp_path):
+        check_edits(part(), EDITS[part][:1], tmp_path / "part.scad")
+
+    def test_a_variable_never_takes_one_of_the_files_own_names(self, tmp_path):
+        check_edits(with_formulas("module", "hair"), (), tmp_path / "part.scad")
 
     def test_edits_carry_through(self, check_script_edits):
         check_script_edits(".scad")

@@ -101,6 +101,8 @@ class _Body:
                 return _Value("part")
             case "same":
                 return self.values[node.detail]
+            case "group" if [each.mode for each in node.children] == ["add"]:
+                return self._value(node.children[0])
             case "group":
                 name = self.names.new(f"{self.prefix}_body")
                 for step in node.children:

@@ -14,12 +14,14 @@ from ....cad import formulas
 from ....cad.earlier import Outcome
 from ....cad.evaluation import Result, typed_values
 from ....cad.formulas import Name
+from ....cad.holds import ACROSS, UP
 from ....cad.kinds import Extrusion
 from ....cad.kinds.profiled import Profiled
 from ....cad.operation import Operation
-from ....cad.parameters import Unit, size_of_name, split_name
+from ....cad.parameters import Unit, size_name, size_of_name, split_name
 from ....cad.profile import Outline
 from ....cad.program import Program
+from ....cad.references import Hold
 from ....errors import Free2CADError
 from ...files import MILLIMETRES
 
@@ -77,7 +79,7 @@ def unit_of(size: str) -> Unit:
     return found.unit if (found := size_of_name(size)) else "length"
 
 
-def free_sizes(outcome: Outcome) -> list[str]:
+def free_sizes(outcome: Outcome, base: str) -> list[str]:
     """Those that are typed, those that holds keep, and as many others as can each change by itself."""
     operation = outcome.operation
     measured, typed = operation.measured(), [name for name, _ in operation.typed if name in outcome.sizes]
@@ -88,8 +90,15 @@ def free_sizes(outcome: Outcome) -> list[str]:
             changed = _changed_with(operation, name)
             if name in changed and changed.isdisjoint(chosen.keys() - set(typed)):
                 chosen[name] = changed
-    held = {hold.size for hold in getattr(operation, "holds", ())}
+    held = {hold.size or _position_of(hold, base) for hold in getattr(operation, "holds", ())}
     return [name for name in outcome.sizes if name in chosen or name in typed or name in held]
+
+
+def _position_of(hold: Hold, base: str) -> str:
+    """An offset from the origin, or from the axis of the first operation, which stays, is an x or a y."""
+    stays = hold.face is None or (hold.face.operation, hold.side) == (base, "centre")
+    name = {ACROSS: "x", UP: "y"}.get(hold.angle) if hold.angle is not None else None
+    return size_name(name, hold.loop) if name and stays and hold.distance else ""
 
 
 def _is_idle(operation: Operation, size: str) -> bool:
@@ -156,7 +165,7 @@ def through_cuts(program: Program) -> list[int]:
     measured = set()
     for each in program.operations:
         faces = [hold.face for hold in getattr(each, "holds", ()) if hold.side != "centre"]
-        faces += [each.until, each.on and each.on.face] if isinstance(each, Extrusion) else []
+        faces += [each.until, each.host] if isinstance(each, Extrusion) else []
         names = (formulas.names_in(formulas.parse(text)) for _, text in each.typed if isinstance(text, str))
         measured |= {face.operation for face in faces if face}
         measured |= {name.operation for found in names for name in found if name.name == "depth"}

@@ -88,7 +88,7 @@ class _Writer:
             needed |= operation.refers_to() if operation.id in needed else set()
         for index, outcome in enumerate(result.outcomes):
             own = outcome.operation.id
-            free = parameters.free_sizes(outcome) if own in needed else []
+            free = parameters.free_sizes(outcome, result.outcomes[0].operation.id) if own in needed else []
             for size in outcome.sizes:
                 if size in free or Name(own, size) in named:
                     parameter = parameters.parameter_for(
@@ -138,7 +138,7 @@ class _Writer:
         return [f"{name} = {texts[name]}{self.language.ending}" for name in _in_order(texts)]
 
     def _size_lines(self, index: int) -> list[str]:
-        texts, notes = dict(self.nudger.nodes[index][-1].texts), {}
+        texts, notes = {}, {}
         for name, each in self.free.items():
             if index in each.operations:
                 texts[each.name] = self._value_of(name, each)
@@ -146,6 +146,7 @@ class _Writer:
                     numbers = sorted({key.operation + 1 for key in keys})
                     which = f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
                     notes[each.name] = f"  {self.language.comment} {APPROXIMATE} in {which}"
+        texts |= self.nudger.nodes[index][-1].texts
         return [f"{n} = {texts[n]}{self.language.ending}{notes.get(n, '')}" for n in _in_order(texts)]
 
     def _value_of(self, name: Name, parameter: Parameter) -> str:
