@@ -137,7 +137,7 @@ def trials(
     yield tried(text, result)
     lines = {name: re.search(rf"^{name} = (-?[\d.]+)\b(;?(  .*)?)$", text, re.M) for name in script.sizes}
     numbers = {name: line for name, line in lines.items() if line and float(line[1])}
-    together, all_changed, names = result, text, []
+    together, all_changed, names = result, text, list[str]()
     for name in np.random.default_rng(0).permutation(list(numbers))[:most].tolist() if only is None else only:
         line, value = numbers[name], float(numbers[name][1])
         is_count = re.search(r"(count|count_2|sides)$", name)
