@@ -252,7 +252,7 @@ def anchors_of(points: np.ndarray, around: Surroundings, axis: Face | None) -> t
                 side,
                 float(place + direction @ plane.origin - face_place(around.surfaces[face], side, direction)),
             )
-            for own, place in (("centre", 0.0), ("low", low), ("high", high))
+            for own, place in (("centre", 0.0), ("low", low), ("high", high))[index == 1 :]
             for face in touched
             for side in sides
         ]
