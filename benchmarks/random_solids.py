@@ -23,7 +23,6 @@ from OCP.BRepBuilderAPI import BRepBuilderAPI_MakeVertex
 from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.BRepExtrema import BRepExtrema_DistShapeShape
 from OCP.gp import gp_Pnt
-from OCP.Message import Message
 from OCP.TopAbs import TopAbs_SHELL
 from OCP.TopoDS import TopoDS_Shape
 
@@ -36,8 +35,9 @@ from free2cad_addon.cad.profile import Sag
 from free2cad_addon.cad.program import Program
 from free2cad_addon.formats.read.step_mesher import parts_of, tessellated
 from free2cad_addon.formats.write.brep.agreement import near
-from free2cad_addon.formats.write.brep.job import exact_solid, step_file
+from free2cad_addon.formats.write.brep.job import exact_solid
 from free2cad_addon.formats.write.brep.kernel import KernelError
+from free2cad_addon.formats.write.brep.step_file import step_file
 from free2cad_addon.sketch.polyline import diagonal, norms
 
 LIMIT = 5e-4  # of the diagonal
@@ -106,7 +106,6 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options, verdicts = parser.parse_args(), Counter[str]()
-    Message.DefaultMessenger_s().ChangePrinters().Clear()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(options.first, options.first + options.count):
             verdicts[verdict := verdict_of(seed, Path(folder))] += 1

@@ -11,6 +11,7 @@ import trimesh
 
 import free2cad_addon as f2c
 from free2cad_addon import runtime
+from free2cad_addon.cad.kinds import Fillet
 from free2cad_addon.cli import main
 from free2cad_addon.cli.batch import run_all
 from free2cad_addon.cli.jobs import Job, Outcome
@@ -74,6 +75,16 @@ def test_a_program_is_listed_and_converted(run, plate_volume):
     assert "CIRCLE" in Path("hole.dxf").read_text()
 
 
+def test_a_failed_operation_is_a_warning_that_costs_only_the_solids(run, plate):
+    fillet = Fillet(name="Edge", radius=0.05, at=((0.03, 0.0, 0.01),))
+    f2c.export(f2c.Program((*plate.operations, fillet)), "broken.json")
+    status, out, err = run("export broken.json -o a.json -o a.stl")
+    assert (status, Path("a.stl").exists()) == (1, False)
+    assert "radius 50" in out
+    assert 'warning: In operation 4 ("Edge"): This fillet does not fit.' in err
+    assert f2c.read_program("a.json").operations[3].edges
+
+
 def test_a_blend_holds_the_editable_part():
     pytest.importorskip("bpy")
     subprocess.run(
@@ -114,7 +125,7 @@ def test_a_worker_that_dies_costs_only_its_own_file(capfd):
 def test_one_refused_format_does_not_cost_the_others(run):
     status, _, err = run("export program.json -o a.dxf --operation 9 -o a.stl -q")
     assert (status, Path("a.stl").exists(), Path("a.dxf").exists()) == (1, True, False)
-    assert err == "program.json: error: There is no operation 9 to write as DXF: the part has 3.\n"
+    assert err == "program.json: error: There is no operation 9 to write the profile of: the part has 3.\n"
 
 
 @pytest.mark.parametrize(

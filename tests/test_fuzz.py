@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import free2cad_addon as f2c
 from benchmarks.exports import generated
+from benchmarks.random_programs import random_program
 from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
 
 ODD_NUMBERS = [0, -1, 1e-300, 1e-9, 0.004, 3, 1e5, 1e9, 1e300, 10**400, float("nan"), float("inf")]
@@ -127,10 +128,20 @@ def assert_closed(triangles):
     assert sorted(edges) == sorted([b, a] for a, b in edges)
 
 
-@pytest.mark.parametrize("ending", [".stl", ".step", ".py", ".scad", ".dxf"])
-@given(seed=st.integers(0, 3), data=st.data())
-def test_odd_programs_export_or_are_refused(folder, programs, ending, seed, data):
-    program = json.loads(programs[seed])
+@pytest.mark.parametrize("ending", [".stl", ".py", ".scad", ".dxf", ".svg"])
+@given(data=st.data())
+def test_odd_programs_export_or_are_refused(folder, programs, ending, data):
+    check_odd_program(folder, programs, ending, data)
+
+
+@settings(max_examples=settings().max_examples // 5, phases=[Phase.generate])  # each may start a process
+@given(data=st.data())
+def test_odd_programs_give_step_or_are_refused(folder, programs, data):
+    check_odd_program(folder, programs, ".step", data)
+
+
+def check_odd_program(folder, programs, ending, data):
+    program = json.loads(data.draw(st.sampled_from(programs)))
     container, key = data.draw(st.sampled_from(list(places(program["operations"]))))
     container[key] = data.draw(st.sampled_from([*ODD_NUMBERS, None, "add", "subtract", [], {}]))
     path = Path(folder, f"odd{ending}")
@@ -144,7 +155,8 @@ def test_odd_programs_export_or_are_refused(folder, programs, ending, seed, data
 
 @pytest.fixture(scope="module")
 def programs():
-    return [json.dumps(program_to_dict(generated(seed))) for seed in range(1, 5)]
+    made = [*map(generated, (1, 2)), *map(random_program, range(5, 9))]
+    return [json.dumps(program_to_dict(program)) for program in made]
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,16 +2,17 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from manifold3d import Manifold
 
 from benchmarks.plates import perforated_plate
+from free2cad_addon.cad.evaluation import attach
 from free2cad_addon.cad.profile import Profile, Rectangle
 from free2cad_addon.cad.program import Extrusion, Plane, Program
-from free2cad_addon.cad.solid import apply, batches, build, build_near, tool
+from free2cad_addon.cad.solid import apply, build
+from free2cad_addon.cad.tools import batches, boxes_of
 
 LABELS = """
 from benchmarks.plates import perforated_plate
@@ -37,13 +38,13 @@ def test_batches_give_the_solid_of_one_operation_after_another(seed):
     program, in_turn = jumble(seed), Manifold()
     for index, operation in enumerate(program.operations):
         in_turn = apply(in_turn, operation, index) if operation.enabled else in_turn
-    solid, probe = build(program), tool(replace(program.operations[0], depth=9.0))
-    assert (solid ^ in_turn).volume() == pytest.approx(in_turn.volume()) == solid.volume()
-    assert (build_near(program, probe) ^ probe).volume() == pytest.approx((in_turn ^ probe).volume())
+    for solid in (build(program), attach(program).solid):
+        assert (solid ^ in_turn).volume() == pytest.approx(in_turn.volume()) == solid.volume()
 
 
 def test_features_that_lie_apart_share_a_boolean():
-    assert [len(batch) for batch in batches(perforated_plate(41).operations)] == [1, 20, 20]
+    tools = attach(perforated_plate(41)).tools
+    assert [len(batch) for batch in batches([tool.mode for tool in tools], boxes_of(tools))] == [21, 20]
 
 
 def test_the_first_solid_of_a_process_knows_each_triangles_operation():

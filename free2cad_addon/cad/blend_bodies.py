@@ -139,7 +139,7 @@ def _patch(patch: Patch, facets: int, rim: Face) -> Body:
 
 @lru_cache
 def _patch_layout(facets: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A triangle in rows of 1, 2, 3... points, fanned to one more. Each point's row and share of it; the triangles."""
+    """Points in rows of 1, 2, 3..., and an apex: each one's row, its share of that, and the triangles."""
     rows, places = np.tril_indices(facets + 1)
     first = np.cumsum(range(facets + 2)).tolist()
     triangles = [

@@ -45,7 +45,7 @@ class Sections:
 def point_with_gaps(
     surfaces: list[HasGap], near: np.ndarray, gap: float, headings: np.ndarray | None
 ) -> np.ndarray:
-    """The points that lie `gap` outside three surfaces; or outside two, straight across the edge from `near`."""
+    """The points `gap` outside three surfaces; or outside two, straight across the edge from `near`."""
     points = near
     for _ in range(12):
         gaps, normals = gaps_short_of(surfaces, points, near)

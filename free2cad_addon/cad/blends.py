@@ -50,7 +50,7 @@ class Blend(Shape):
 def blend_steps(
     owner: str, tools: Tools, edges: tuple[Edge, ...], size: float, is_round: bool, segments: Segments
 ) -> tuple[Step, ...]:
-    """Raises MisfitError. Where convex and concave edges meet, the odd one goes first, and the others run round it."""
+    """Raises MisfitError. Where convex and concave edges meet, the odd one goes first; the rest round it."""
     found, steps = edges_of(tools), []
     chosen = {edge: found.named(edge) for edge in edges}
     meeting = defaultdict(list)

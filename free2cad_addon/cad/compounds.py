@@ -160,7 +160,7 @@ class Copies(Shape):
 
 @dataclass(frozen=True)
 class OwnMesh(Shape):
-    """The user's closed mesh. A face is all the triangles on one plane, named by its normal and its middle."""
+    """The user's closed mesh. A face is all the triangles on one plane, named by its normal and middle."""
 
     mesh: Mesh
     like: Shape | None = None  # what it was before a hand edit; the faces that remain keep their names

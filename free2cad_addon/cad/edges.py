@@ -22,7 +22,7 @@ SMOOTH = math.cos(math.radians(12.5))  # the facets of a round face bend less th
 
 
 def rim(owner: str, tool: int, number: int) -> Face:
-    """A part of a blend's tool other than the blend. It shows as a sliver beside facets, so its edges don't count."""
+    """Any other side of a blend's tool. It shows as a sliver beside facets, so its edges don't count."""
     return Face(owner, f"rim {tool} #{number}")
 
 

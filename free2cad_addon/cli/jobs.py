@@ -67,11 +67,9 @@ def parse_job(job: Job) -> Outcome:
         model = parse(content, **{name: vars(options)[name] for name in ("device", "networks", "regularise")})
         sketch, how = content, f"; networks on {model.provider}" if model.provider else "; no networks"
 
-    if job.targets and all(target.suffix.lower() in (".json", ".blend") for target in job.targets):
-        result = attach(model.program, SEGMENTS)  # these keep a part that needs mending
-        result = finished(model.program) if result.solid.is_empty() else result
-    else:
-        result = finished(model.program)
+    result = attach(model.program, SEGMENTS)
+    if result.solid.is_empty():
+        finished(model.program)  # which says why
     sides = np.ptp(bounds(result.solid), axis=0)
     if options.size:
         scale = options.size / sides.max()

@@ -36,7 +36,8 @@ def exact(result: Result, format_name: str) -> Result:
         profile = getattr(outcome.operation, "profile", None)
         if outcome.active_tools and profile and crosses_itself(profile):
             raise Free2CADError(
-                f"{format_name} cannot hold {title_of(result, index)}: its profile crosses itself or its holes."
+                f"{format_name} cannot hold {title_of(result, index)}:"
+                " its profile crosses itself or its holes."
             )
     return result
 

@@ -56,7 +56,8 @@ def millimetres(metres: float) -> str:
 def _profile(profile: Profile) -> str:
     loop, holes = profile.outer, len(profile.holes)
     if isinstance(loop, Rectangle):
-        words = f"{'slot' if isinstance(loop, Slot) else 'rectangle'} {millimetres(loop.width)} x {millimetres(loop.height)}"
+        shape = "slot" if isinstance(loop, Slot) else "rectangle"
+        words = f"{shape} {millimetres(loop.width)} x {millimetres(loop.height)}"
     elif isinstance(loop, Circle):
         words = f"circle, radius {millimetres(loop.radius)}"
     elif isinstance(loop, RegularPolygon):

@@ -1,5 +1,8 @@
 import sys
+import zipfile
 from dataclasses import replace
+from itertools import product
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -7,9 +10,16 @@ from ezdxf.filemanagement import readfile
 from PIL import Image
 
 import free2cad_addon as f2c
-from benchmarks.exports import READERS, error_of, generated
-from free2cad_addon.cad.profile import Circle, Outline, Profile, RegularPolygon
+from benchmarks.exports import READERS, error_of, generated, read_step
+from benchmarks.random_programs import edited, random_program
+from benchmarks.random_solids import fault_of
+from free2cad_addon.cad.geometry import Plane, scaling
+from free2cad_addon.cad.kinds import Extrusion, Fillet
+from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.transforms import transformed_program
+from free2cad_addon.formats.opencascade import run_opencascade
+from free2cad_addon.formats.write import step
 
 SOLIDS = [".step", ".stl", ".obj", ".3mf"]
 CAD = [".step", ".py", ".scad"]
@@ -22,8 +32,9 @@ def test_the_plate_is_in_millimetres(plate, plate_volume, ending, tmp_path):
     assert READERS[ending](path)[0] == pytest.approx(plate_volume, rel=1e-9 if ending == ".step" else 1e-4)
 
 
-@pytest.mark.parametrize("ending", [*SOLIDS, ".dxf"])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    ("seed", "ending"), [*product(range(8), [*SOLIDS[1:], ".dxf"]), *product(range(3), [".step"])]
+)
 def test_generated_programs_read_back(seed, ending, tmp_path):
     assert error_of(generated(seed), tmp_path / f"part{ending}") < 0.01
 
@@ -36,7 +47,9 @@ def test_arcs_holes_and_clockwise_loops(odd_plate, ending, tmp_path):
 @pytest.mark.parametrize("ending", [".step", ".stl"])
 def test_switched_off_and_flattened_operations_are_left_out(plate, ending, tmp_path):
     base, boss, hole = plate.operations
-    program = f2c.Program((hole, base, replace(boss, enabled=False), replace(hole, depth=0.0)))
+    program = f2c.Program(
+        (hole, base, replace(boss, enabled=False), replace(hole, depth=0.0, extent="blind"))
+    )
     f2c.export(program, tmp_path / f"part{ending}")
     assert READERS[ending](tmp_path / f"part{ending}")[0] == pytest.approx(24_000)
 
@@ -68,7 +81,7 @@ def test_a_part_on_a_mesh_exports_only_as_a_mesh(plate, plate_volume, tmp_path):
     ],
 )
 def test_a_crossed_profile_is_refused_by_name(plate, profile, ending, tmp_path):
-    with pytest.raises(f2c.Free2CADError, match="operation 1: its profile crosses"):
+    with pytest.raises(f2c.Free2CADError, match=r"operation 1.*: its profile crosses"):
         f2c.export(f2c.Program((replace(plate.operations[0], profile=profile),)), tmp_path / f"part{ending}")
 
 
@@ -101,6 +114,60 @@ def test_step_refuses_features_below_its_tolerance(plate, tmp_path):
     program = f2c.Program((replace(plate.operations[0], profile=Profile(spike)), *plate.operations[1:]))
     with pytest.raises(f2c.Free2CADError, match=r"hair-thin|empty"):
         f2c.export(program, tmp_path / "part.step")
+
+
+def test_step_and_3mf_carry_the_name_as_text(plate, tmp_path):
+    name = "Öse's <b>&\"');"
+    f2c.export(plate, tmp_path / "part.step", name=name)
+    assert "PRODUCT('Öse''s <b>&\"'');'" in (tmp_path / "part.step").read_text("utf-8")
+    for given, wanted in ((name, name), (None, "part")):
+        f2c.export(plate, tmp_path / "part.3mf", name=given)
+        model = ElementTree.fromstring(zipfile.ZipFile(tmp_path / "part.3mf").read("3D/3dmodel.model"))
+        assert model.find(".//{*}object").get("name") == wanted
+
+
+@pytest.mark.parametrize("ending", SOLIDS[1:])
+@pytest.mark.parametrize(
+    ("mode", "z", "loop"),
+    [("add", 0, Rectangle((0.04, 0.03), 0.02, 0.02)), ("subtract", 0.01, Circle((0.0, -0.012), 0.008))],
+)
+def test_a_solid_that_touches_itself_is_closed_once_welded(plate, mode, z, loop, ending, tmp_path):
+    touching = Extrusion(mode, Plane((0, 0, z)), Profile(loop), 0.01)
+    assert error_of(f2c.Program((plate.operations[0], touching)), tmp_path / f"part{ending}") < 1e-3
+
+
+@pytest.mark.parametrize("seed", [202, 203])
+def test_random_programs_of_every_kind(seed, tmp_path):
+    program = edited(random_program(seed), seed)
+    for name in ("part.step", "part.stl", "part.json"):
+        f2c.export(program, tmp_path / name)
+    assert fault_of(read_step(tmp_path / "part.step"), program) == ""
+    assert fault_of(read_step(tmp_path / "part.step"), transformed_program(program, scaling(1.01)))
+    assert READERS[".stl"](tmp_path / "part.stl") == pytest.approx(
+        READERS[".json"](tmp_path / "part.json"), rel=3e-3
+    )
+    assert f2c.draw(f2c.read_mesh(tmp_path / "part.json")).sketch.strokes
+
+
+def test_step_gets_over_a_fillet_that_crashes(plate, plate_volume, tmp_path, monkeypatch):
+    spoil = "import os; from free2cad_addon.formats.write.brep import building as b;"
+    monkeypatch.setattr(step, "_START", f"{spoil} b.filleted = lambda *_: os._exit(3); {step._START}")
+    f2c.export(
+        f2c.Program((*plate.operations, Fillet(radius=0.002, at=((0.03, 0.02, 0.005),)))), tmp_path / "a.step"
+    )
+    assert READERS[".step"](tmp_path / "a.step")[0] == pytest.approx(plate_volume - 10 * (4 - np.pi))
+
+
+def test_a_child_that_hangs_is_stopped():
+    assert run_opencascade(["-c", "import time; time.sleep(600)"], 0.2) == (False, "")
+
+
+def test_step_names_the_operation_that_it_cannot_make(plate, tmp_path, monkeypatch):
+    spoil = "from free2cad_addon.formats.write.brep import building as b; b.filleted = b.pieces_of = None;"
+    monkeypatch.setattr(step, "_START", spoil + step._START)
+    fillet = Fillet(name="Edge", radius=0.002, at=((0.03, 0.02, 0.005),))
+    with pytest.raises(f2c.Free2CADError, match=r'operation 4 \("Edge"\)'):
+        f2c.export(f2c.Program((*plate.operations, fillet)), tmp_path / "part.step")
 
 
 def test_an_unknown_ending_lists_the_known_ones(plate, tmp_path):

@@ -55,7 +55,8 @@ class Lid(Operation):
         level, size = float(high[2]) - self.lid_height, 4 * earlier.size()
         if not low[2] < level < high[2] - self.lip - self.clearance or self.clearance >= self.thickness:
             raise Free2CADError(
-                "The split must be within the part and below the lip's top, and the clearance less than the wall."
+                "The split must be within the part and leave room for the lip,"
+                " and the clearance must be less than the wall."
             )
         x, y, _ = ((low + high) / 2).tolist()
 

@@ -26,7 +26,7 @@ KINK = 1e-3  # radians: pieces that turn less than this run on smoothly
 
 @dataclass(frozen=True)
 class Sweep(Anchored):
-    """The path lies in the plane. The section's x is to the path's left, and its y along the plane's normal."""
+    """The path lies in the plane. The section's x is to the path's left, and its y along the normal."""
 
     KIND = "sweep"
     SIZES = ("bend",)

@@ -70,7 +70,7 @@ def three_mf(result: Result, name: str) -> bytes:
 
 
 def _print_mesh(result: Result) -> Mesh:
-    """Readers weld vertices by their places. So where the solid touches itself, each sheet is drawn back a hair."""
+    """Readers weld vertices by place. So where the solid touches itself, each sheet draws back a hair."""
     mesh = to_mesh(result.solid)
     vertices, starts, ends = (
         mesh.vertices * MILLIMETRES,

@@ -13,7 +13,7 @@ from ..finished import exact, title_of
 from ..opencascade import run_opencascade
 from ..program_json import program_to_dict
 
-SECONDS = 20  # and one more for each thousand triangles, before it counts as hung
+SECONDS = 40  # and one more for each thousand triangles, before it counts as hung
 RUNS = 3
 
 _PACKAGE = Path(__file__).parents[2]

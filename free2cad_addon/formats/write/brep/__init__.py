@@ -1,1 +1,1 @@
-"""A program's exact solid, in millimetres, made by OpenCascade. `step.py` runs this in a process of its own."""
+"""A program's exact solid, in millimetres, made by OpenCascade. `step.py` runs this as a child process."""

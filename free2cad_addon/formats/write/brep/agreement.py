@@ -35,7 +35,7 @@ def near(points: np.ndarray, corners: np.ndarray, reach: float) -> np.ndarray:
 def _in_boxes(
     points: np.ndarray, boxes: np.ndarray, own: np.ndarray, others: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each pair of a point and a box that holds it, in lots. The points are halved until few boxes are left."""
+    """Each pair of a point and a box that holds it, in lots. Points are halved until few boxes are left."""
     low, high = box_of(points[own])
     others = others[((boxes[0, others] <= high) & (boxes[1, others] >= low)).all(axis=1)]
     if len(own) > 1 and len(own) * len(others) > _PAIRS:

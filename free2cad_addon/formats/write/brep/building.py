@@ -10,6 +10,7 @@ from itertools import groupby
 
 import numpy as np
 from OCP.BRepBuilderAPI import BRepBuilderAPI_Copy
+from OCP.BRepCheck import BRepCheck_Analyzer
 from OCP.TopoDS import TopoDS_Shape
 
 from ....cad.blends import Blend
@@ -26,6 +27,7 @@ from .agreement import agree
 from .blend_tools import pieces_of
 from .fillets import filleted
 from .kernel import KernelError, attempt
+from .step_file import read_back
 
 SAG = 1e-4  # of the part's diagonal: how far both meshes may lie from the true surface
 REACH = 4.5 * SAG  # and from each other
@@ -75,8 +77,11 @@ class Builder:
         for way in (way for way in ways if self.may_try()):
             with suppress(KernelError), attempt():
                 solid = kernel.merged(way(), self.flush)
-                if self.matches(solid, tools, self.careful):
-                    return solid
+                if self.matches(solid, tools):
+                    if not self.careful or self.matches_as_written(solid, tools):
+                        return solid
+                    if self.matches_as_written(solid := kernel.halved(solid), tools):
+                        return solid
         raise KernelError
 
     def _pieces(self, shape: Shape) -> list[TopoDS_Shape]:
@@ -100,13 +105,17 @@ class Builder:
         """Faces that are flush to within the mesh's precision must merge here too."""
         return PRECISION * self.size * MILLIMETRES
 
-    def matches(self, solid: TopoDS_Shape, tools: Tools, all_over: bool) -> bool:
+    def matches(self, solid: TopoDS_Shape, tools: Tools) -> bool:
+        """In volume."""
         truth = solid_of(tools)
-        if abs(kernel.volume(solid) - truth.volume()) > 2 * SAG * self.size * truth.surface_area():
+        return abs(kernel.volume(solid) - truth.volume()) < 2 * SAG * self.size * truth.surface_area()
+
+    def matches_as_written(self, solid: TopoDS_Shape, tools: Tools) -> bool:
+        """All over, once it is read back: a file can lose which side of a border a round face lies on."""
+        solid = read_back(solid)
+        if solid.IsNull() or not BRepCheck_Analyzer(solid).IsValid() or not self.matches(solid, tools):
             return False
-        if not all_over:
-            return True
-        mesh, reach = to_mesh(truth), REACH * self.size
+        mesh, reach = to_mesh(solid_of(tools)), REACH * self.size
         if agree(own := _mesh_of(solid, SAG * self.size), mesh, reach):
             return True
         # OpenCascade's facets can miss their tolerance, most of all on a thin torus.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import sys
 from collections.abc import Callable
@@ -10,11 +9,6 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from OCP.APIHeaderSection import APIHeaderSection_MakeHeader
-from OCP.Message import Message
-from OCP.StepBasic import StepBasic_Product
-from OCP.STEPControl import STEPControl_AsIs, STEPControl_Writer
-from OCP.TCollection import TCollection_HAsciiString
 from OCP.TopoDS import TopoDS_Shape
 
 from ....cad.bodies import bounds
@@ -22,15 +16,14 @@ from ....cad.evaluation import work_out
 from ....cad.program import Program
 from ....sketch.polyline import diagonal
 from ...program_json import program_from_dict
-from ...table import one_line
 from .building import Builder, facets_for
 from .kernel import KernelError
+from .step_file import step_file
 
 
 def main(output: str) -> None:
-    """Says on stdout how far it is, so that after a crash the try can be passed over, or the operation named."""
+    """Prints how far it is, so that after a crash the try can be passed over, or the operation named."""
     request, tries = json.load(sys.stdin), count()
-    Message.DefaultMessenger_s().ChangePrinters().Clear()  # OpenCascade would print statistics there too
 
     def may_try() -> bool:
         print("Try", number := next(tries), flush=True)
@@ -60,21 +53,6 @@ def exact_solid(
         builder = Builder(size, careful, lambda tool: report(owners[tool]), may_try)
         with suppress(KernelError):
             solid = builder.solid(result.tools, outermost=True)
-            if careful or builder.matches(solid, result.tools, all_over=True):
+            if careful or builder.matches_as_written(solid, result.tools):
                 return solid
     raise KernelError
-
-
-def step_file(solid: TopoDS_Shape, name: str) -> bytes:
-    writer, stream = STEPControl_Writer(), io.BytesIO()
-    writer.Transfer(solid, STEPControl_AsIs)
-    model, text = writer.Model(), TCollection_HAsciiString(one_line(name))
-    header = APIHeaderSection_MakeHeader(model)
-    header.SetName(text)
-    header.SetOriginatingSystem(TCollection_HAsciiString("Free2CAD"))
-    for number in range(1, model.NbEntities() + 1):
-        if isinstance(product := model.Value(number), StepBasic_Product):
-            product.SetId(text)
-            product.SetName(text)
-    writer.WriteStream(stream)
-    return stream.getvalue()

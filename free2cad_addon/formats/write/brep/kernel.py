@@ -17,7 +17,7 @@ from OCP.GC import GC_MakeArcOfCircle
 from OCP.gp import gp_Dir, gp_Pnt, gp_Trsf
 from OCP.GProp import GProp_GProps
 from OCP.ShapeFix import ShapeFix_Shape
-from OCP.ShapeUpgrade import ShapeUpgrade_UnifySameDomain
+from OCP.ShapeUpgrade import ShapeUpgrade_ShapeDivideClosed, ShapeUpgrade_UnifySameDomain
 from OCP.TopAbs import TopAbs_OUT, TopAbs_SOLID
 from OCP.TopoDS import TopoDS_Edge, TopoDS_Shape
 
@@ -99,6 +99,13 @@ def merged(solid: TopoDS_Shape, flush: float) -> TopoDS_Shape:
         if np.isclose(volume(joined), volume(solid), rtol=1e-4, atol=0):
             return joined
     return solid
+
+
+def halved(solid: TopoDS_Shape) -> TopoDS_Shape:
+    """With each face that goes right round split in two."""
+    divider = ShapeUpgrade_ShapeDivideClosed(BRepBuilderAPI_Copy(solid).Shape())
+    divider.Perform()
+    return valid(divider.Result())
 
 
 def valid(solid: TopoDS_Shape) -> TopoDS_Shape:
