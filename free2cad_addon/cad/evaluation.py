@@ -21,7 +21,7 @@ from .parameters import size_of_name
 from .profile import SEGMENTS, Segments
 from .program import Program, new_id
 from .shapes import Step
-from .tools import Tool, Tools, boxes_of, change_of_volume, solid_of, tool_of
+from .tools import Tool, Tools, boxes_of, has_effect, solid_of, tool_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +67,7 @@ class Result:
         outcome = self.outcomes[index]
         if outcome.problem or not outcome.operation.enabled:
             return outcome.problem if outcome.operation.enabled else ""
-        changes = (
-            abs(change_of_volume(t, self.near[t])) > 1e-7 * t.body.solid.volume() for t in outcome.tools
-        )
-        if any(changes):
+        if any(has_effect(tool, self.near[tool]) for tool in outcome.tools):
             return ""
         verb = "" if not outcome.tools else "cuts" if outcome.tools[0].mode == "subtract" else "adds"
         return f"It has no effect: it {verb} nothing." if verb else "It has no effect."

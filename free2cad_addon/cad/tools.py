@@ -9,7 +9,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 from manifold3d import Manifold, OpType
 
+from ..sketch.polyline import diagonal, unit
 from .bodies import Body, labelled, meeting
+from .geometry import FLUSH, area_vectors
 from .parameters import Mode
 from .profile import Segments
 from .references import Face
@@ -89,3 +91,22 @@ def change_of_volume(tool: Tool, near: Tools) -> float:
     """What a tool does to the solid of the earlier tools near it."""
     shared = (tool.body.solid ^ solid_of(near)).volume() if near else 0.0
     return float(tool.body.solid.volume() - shared if tool.mode == "add" else -shared)
+
+
+def is_inside(points: np.ndarray, tools: Tools) -> np.ndarray:
+    """Whether each point, (n, 3), is in their solid. It takes no boolean."""
+    inside = np.zeros(len(points), bool)
+    for tool in tools:
+        inside[np.array(tool.body.solid.winding_number(points)) != 0] = tool.mode == "add"
+    return inside
+
+
+@lru_cache(maxsize=4096)
+def has_effect(tool: Tool, near: Tools) -> bool:
+    """A few points just inside the tool usually settle it."""
+    mesh = tool.body.mesh
+    corners = mesh.vertices[mesh.triangles[:: len(mesh.triangles) // 23 + 1]]
+    points = corners.mean(axis=1) - unit(area_vectors(corners)) * 10 * FLUSH * diagonal(tool.body.box)
+    if (is_inside(points, near) != is_inside(points, (*near, tool))).any():
+        return True
+    return bool(abs(change_of_volume(tool, near)) > 1e-7 * tool.body.solid.volume())

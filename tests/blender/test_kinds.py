@@ -56,7 +56,10 @@ def disc(diameter, depth):
         ({"screw": "M6", "fit": "TAPPING"}, disc(5, 20)),
         ({"screw": "1/4", "fit": "CLOSE"}, disc(0.266 * 25.4, 20)),
         ({"screw": "M5", "style": "COUNTERBORE"}, disc(5.5, 14.6) + disc(10, 5.4)),
-        ({"screw": "M4", "style": "COUNTERSINK"}, disc(4.5, 20 - 2.23) + math.pi * 2.23 * (4.48**2 + 4.48 * 2.25 + 2.25**2) / 3),
+        (
+            {"screw": "M4", "style": "COUNTERSINK"},
+            disc(4.5, 20 - 2.23) + math.pi * 2.23 * (4.48**2 + 4.48 * 2.25 + 2.25**2) / 3,
+        ),
         ({"screw": "M3", "style": "NUT"}, disc(3.4, 17.4) + math.sqrt(3) / 2 * 5.7**2 * 2.6),
     ],
 )
@@ -165,8 +168,15 @@ def test_the_whole_part_mirrored_in_a_face(block):
 
 def test_a_revolution_from_json_is_edited_in_the_panel(tmp_path):
     ring = {"shape": "rectangle", "centre": [0.01, 0.005], "width": 0.004, "height": 0.01}
-    turned = {"kind": "revolution", "mode": "add", "plane": {"u": [1, 0, 0], "v": [0, 0, 1]}, "profile": {"outer": ring}}
-    (tmp_path / "ring.json").write_text(json.dumps({"format": "free2cad-program", "version": 2, "operations": [turned]}))
+    turned = {
+        "kind": "revolution",
+        "mode": "add",
+        "plane": {"u": [1, 0, 0], "v": [0, 0, 1]},
+        "profile": {"outer": ring},
+    }
+    (tmp_path / "ring.json").write_text(
+        json.dumps({"format": "free2cad-program", "version": 2, "operations": [turned]})
+    )
     ops.import_file(filepath=str(tmp_path / "ring.json"))
     entry().inner_radius, entry().width, entry().angle = 5 * MM, 3 * MM, math.pi
     assert volume(active()) / MM3 == pytest.approx((disc(16, 10) - disc(10, 10)) / 2, rel=0.003)

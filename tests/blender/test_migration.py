@@ -31,10 +31,17 @@ def test_a_part_keeps_its_solid_names_sizes_strokes_and_readings(name):
     assert box(part) == pytest.approx(np.array(wanted["bounds"]), abs=2e-5)
     assert solid_of(part).genus() == wanted["genus"]
     assert own_mesh.edited_by_hand(part) == (name == "Hand Edited")
-    assert [m.type for m in part.modifiers if m.type != "BOOLEAN"] == [m for m in wanted["modifiers"] if m != "BOOLEAN"]
+    assert [m.type for m in part.modifiers if m.type != "BOOLEAN"] == [
+        m for m in wanted["modifiers"] if m != "BOOLEAN"
+    ]
     tags = [each.operation for sketch in wanted["sketches"] for each in strokes_of(bpy.data.objects[sketch])]
     for entry, own in zip(part.free2cad.operations, wanted["entries"], strict=True):
-        assert (entry.name, entry.enabled, entry.extent, entry.problem) == (own["name"], own["enabled"], own["extent"], "")
+        assert (entry.name, entry.enabled, entry.extent, entry.problem) == (
+            own["name"],
+            own["enabled"],
+            own["extent"],
+            "",
+        )
         assert (len(entry.readings.splitlines()), tags.count(entry.uid)) == (own["readings"], own["strokes"])
         assert dict(records.decode(entry.data).typed) == pytest.approx(own["typed"])
 
@@ -74,7 +81,9 @@ def test_a_part_from_an_old_file_in_a_new_one(link, tmp_path):
 def test_a_program_of_version_1_imports():
     ops.import_file(filepath=str(FOLDER / "bracket.json"))
     assert volume(active()) == pytest.approx(EXPECTED["Bracket"]["volume"], rel=5e-4)
-    assert [entry.name for entry in active().free2cad.operations] == [e["name"] for e in EXPECTED["Bracket"]["entries"]]
+    assert [entry.name for entry in active().free2cad.operations] == [
+        e["name"] for e in EXPECTED["Bracket"]["entries"]
+    ]
 
 
 def test_a_newer_file_is_opened_untouched(part, tmp_path):

@@ -4,11 +4,22 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from scenes import active, box, curves_of, draw, on, parse, part_of, ring, solid_of, strokes_of, view_of, volume
+from scenes import (
+    box,
+    curves_of,
+    draw,
+    on,
+    parse,
+    part_of,
+    solid_of,
+    strokes_of,
+    view_of,
+    volume,
+)
 
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.stack import own_mesh
-from free2cad_addon.cad.profile import Circle, Rectangle, RegularPolygon
+from free2cad_addon.cad.profile import Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import from_mesh
 from free2cad_addon.formats.read import read_mesh
@@ -55,8 +66,12 @@ CHANGES = {
     "boolean hidden": lambda part: setattr(part.modifiers[0], "show_viewport", False),
     "boolean removed": lambda part: part.modifiers.remove(part.modifiers[1]),
     "boolean reversed": lambda part: setattr(part.modifiers[1], "operation", "UNION"),
-    "tool edited": lambda part: part.free2cad.operations[1].tool.data.transform(np.diag([1.1, 1, 1, 1]).tolist()),
-    "array": lambda part: setattr(part.modifiers.new("Array", "ARRAY"), "relative_offset_displace", (2, 0, 0)),
+    "tool edited": lambda part: part.free2cad.operations[1].tool.data.transform(
+        np.diag([1.1, 1, 1, 1]).tolist()
+    ),
+    "array": lambda part: setattr(
+        part.modifiers.new("Array", "ARRAY"), "relative_offset_displace", (2, 0, 0)
+    ),
     "sheared": under_a_squashed_parent,
     "shape key": with_a_key,
 }
@@ -99,7 +114,9 @@ def test_a_mesh_edited_by_hand_is_the_base_and_its_sizes_lock_until_a_rebuild(pa
     ops.set_variable(name="gauge", value=10 * MM)
     ops.set_formula(dimension="depth", formula="gauge")
     ops.fillet(at=(0.03, -0.02, 0.005), radius=3 * MM)
-    in_edit_mode(part, lambda m: bmesh.ops.translate(m, vec=(0, 0, -9 * MM), verts=[v for v in m.verts if v.co.z < MM]))
+    in_edit_mode(
+        part, lambda m: bmesh.ops.translate(m, vec=(0, 0, -9 * MM), verts=[v for v in m.verts if v.co.z < MM])
+    )
     base, _, _, fillet = part.free2cad.operations
     before = volume(part)
     assert (solid_of(part).genus(), fillet.problem) == (1, "")
@@ -108,7 +125,9 @@ def test_a_mesh_edited_by_hand_is_the_base_and_its_sizes_lock_until_a_rebuild(pa
         assert ("locked" in part.free2cad.error, volume(part)) == (True, before)
     ops.rebuild()
     base.width = 0.1
-    assert (own_mesh.edited_by_hand(part), *np.ptp(box(part), axis=0)) == pytest.approx((False, 0.1, 0.04, 0.024))
+    assert (own_mesh.edited_by_hand(part), *np.ptp(box(part), axis=0)) == pytest.approx(
+        (False, 0.1, 0.04, 0.024)
+    )
 
 
 @pytest.mark.parametrize("change", ["sides", "rounding", "off and on", "set size"])
@@ -130,9 +149,16 @@ def test_uvs_groups_and_materials_outlast_a_change_of_faces(change):
     else:
         setattr(entry, change, 12 if change == "sides" else 0.004)
     assert [face.material_index for face in data.polygons] == [face.normal.z > 0.9 for face in data.polygons]
-    assert [[g.weight for g in v.groups] for v in data.vertices] == [[0.5] * (v.co.z > 0) for v in data.vertices]
+    assert [[g.weight for g in v.groups] for v in data.vertices] == [
+        [0.5] * (v.co.z > 0) for v in data.vertices
+    ]
     top = next(face for face in data.polygons if face.material_index)
-    uvs, places = np.array([(data.uv_layers[0].data[k].uv, data.vertices[data.loops[k].vertex_index].co.xy) for k in top.loop_indices]).transpose(1, 0, 2)
+    uvs, places = np.array(
+        [
+            (data.uv_layers[0].data[k].uv, data.vertices[data.loops[k].vertex_index].co.xy)
+            for k in top.loop_indices
+        ]
+    ).transpose(1, 0, 2)
     assert uvs / np.ptp(uvs, axis=0) == pytest.approx(places / np.ptp(places, axis=0), abs=1e-3)
 
 
@@ -148,12 +174,17 @@ def test_parse_again_keeps_the_place_the_typed_sizes_and_what_was_added(pencil):
     hole = next(entry for entry in part.free2cad.operations if entry.mode == "SUBTRACT")
     hole.name, hole.diameter, hole.right = "Bore", 5 * MM, 9 * MM
     part.free2cad.operations[0].depth = 6 * MM
-    ops.add_hole(at=part.matrix_world @ part.data.vertices[0].co.lerp(part.data.vertices[6].co, 0.1), screw="M3")
+    ops.add_hole(
+        at=part.matrix_world @ part.data.vertices[0].co.lerp(part.data.vertices[6].co, 0.1), screw="M3"
+    )
     part.location, part.rotation_euler = (0.3, 0, 0.1), (0, 0, 1)
     before, placed = volume(part), part.matrix_world.copy()
     assert parse(again=True) == part
     assert (volume(part), part.matrix_world) == (pytest.approx(before, rel=1e-4), placed)
-    assert (part.free2cad.operations["Bore"].right, len(part.free2cad.operations)) == (pytest.approx(9 * MM), 4)
+    assert (part.free2cad.operations["Bore"].right, len(part.free2cad.operations)) == (
+        pytest.approx(9 * MM),
+        4,
+    )
 
 
 def test_parse_again_reads_only_the_active_part_and_drops_what_was_erased(plate):
@@ -162,11 +193,22 @@ def test_parse_again_reads_only_the_active_part_and_drops_what_was_erased(plate)
     other = Program((on(UP, 0, "add", Rectangle((0, 0), 0.03, 0.03), 0.02),))
     pencil = draw(curves_of(plate, view) + curves_of(other, view, beside), view)
     parse()
-    first, second = sorted(filter(parts.is_part, bpy.context.scene.objects), key=lambda each: -len(each.free2cad.operations))
+    first, second = sorted(
+        filter(parts.is_part, bpy.context.scene.objects), key=lambda each: -len(each.free2cad.operations)
+    )
     second.free2cad.operations[0].flip = True
-    before, cut = box(second), next(entry.uid for entry in first.free2cad.operations if entry.mode == "SUBTRACT")
+    before, cut = (
+        box(second),
+        next(entry.uid for entry in first.free2cad.operations if entry.mode == "SUBTRACT"),
+    )
     drawing = pencil.data.layers[0].frames[0].drawing
-    drawing.remove_strokes(indices=[k for k, stroke in enumerate(strokes_of(pencil)) if stroke.operation == cut])
+    drawing.remove_strokes(
+        indices=[k for k, stroke in enumerate(strokes_of(pencil)) if stroke.operation == cut]
+    )
     parts.activate(bpy.context, first)
     parse(again=True)
-    assert (box(second).tolist(), solid_of(first).genus(), len(first.free2cad.operations)) == (before.tolist(), 0, 2)
+    assert (box(second).tolist(), solid_of(first).genus(), len(first.free2cad.operations)) == (
+        before.tolist(),
+        0,
+        2,
+    )

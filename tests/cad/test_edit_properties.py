@@ -34,7 +34,10 @@ def free_sizes(result):
         for name, value in outcome.sizes.items():
             placing = split_name(name)[0] in POSITIONS[0] + POSITIONS[1]
             outline = "edge_1" in outcome.sizes and name != "depth"
-            is_formula = isinstance(dict(own.typed).get(name), str) or edits.home_of(result, index, name) != (index, name)
+            is_formula = isinstance(dict(own.typed).get(name), str) or edits.home_of(result, index, name) != (
+                index,
+                name,
+            )
             free = (name in held and not stretches) if placing else name not in taken and not outline
             if value and free and not is_formula and size_of_name(name).unit == "length":
                 found.append((index, name))
@@ -46,7 +49,9 @@ def typed(result, index, name, value):
 
 
 def geometry(result):
-    return [(each.sizes, [tool.body.mesh.vertices.tolist() for tool in each.tools]) for each in result.outcomes]
+    return [
+        (each.sizes, [tool.body.mesh.vertices.tolist() for tool in each.tools]) for each in result.outcomes
+    ]
 
 
 @pytest.mark.parametrize("key", PARTS)
@@ -95,11 +100,15 @@ def test_a_program_from_its_json_edits_as_the_original_does(key):
     read = attach(program_from_dict(json.loads(program_json(first.resolved))))
     value = 1.1 * first.outcomes[index].sizes[name]
     assert read.solid.volume() == pytest.approx(first.solid.volume(), rel=1e-9)
-    assert typed(read, index, name, value).solid.volume() == pytest.approx(typed(first, index, name, value).solid.volume(), rel=1e-9)
+    assert typed(read, index, name, value).solid.volume() == pytest.approx(
+        typed(first, index, name, value).solid.volume(), rel=1e-9
+    )
 
 
 @pytest.mark.parametrize("name", ["anvil", "block", "bracket", "hammer"])
 def test_finding_references_leaves_a_parsed_solid_as_it_was(name):
     model = f2c.parse(f2c.read_sketch(EXAMPLES / f"{name}.json"))
     vertices, triangles = model.mesh()
-    assert attach(model.program).solid.volume() == pytest.approx(np.linalg.det(vertices[triangles]).sum() / 6, rel=1e-4)
+    assert attach(model.program).solid.volume() == pytest.approx(
+        np.linalg.det(vertices[triangles]).sum() / 6, rel=1e-4
+    )

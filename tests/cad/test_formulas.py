@@ -7,12 +7,16 @@ from free2cad_addon.cad.evaluation import attach, work_out
 from free2cad_addon.cad.program import Program, Variable
 from free2cad_addon.errors import Free2CADError
 
-KNOWN = Program(variables=(Variable("wall", 0.002), Variable("n", 3, "count"), Variable("lean", 0.1, "angle")))
+KNOWN = Program(
+    variables=(Variable("wall", 0.002), Variable("n", 3, "count"), Variable("lean", 0.1, "angle"))
+)
 
 
 def value(text, unit="length"):
     node = formulas.parse(variables.stored_formula(KNOWN, text, unit, ("mm", "deg")))
-    return formulas.value_of(node, lambda name: {each.name: each.value for each in KNOWN.variables}[name.name])
+    return formulas.value_of(
+        node, lambda name: {each.name: each.value for each in KNOWN.variables}[name.name]
+    )
 
 
 @pytest.mark.parametrize(
@@ -36,7 +40,9 @@ def test_lengths(text, millimetres):
 
 
 def test_angles_and_counts():
-    assert (value("360 / n", "angle"), value("lean + 90°", "angle")) == pytest.approx((math.tau / 3, 0.1 + math.pi / 2))
+    assert (value("360 / n", "angle"), value("lean + 90°", "angle")) == pytest.approx(
+        (math.tau / 3, 0.1 + math.pi / 2)
+    )
     assert value("10 mm / wall + n", "count") == pytest.approx(8)
 
 
@@ -50,7 +56,10 @@ def test_angles_and_counts():
         ("1 / (n - 3) * wall", "divides by zero"),
         ("1e200 * 1e200", "too large"),
         ("1 + " * 60 + "1", "too long"),
-        *((text, "may hold") for text in ("", "2 ** 9", "open(wall)", "wall.a.b", "__0", "[1]", "1 if n else 2", "5 yd", "\0")),
+        *(
+            (text, "may hold")
+            for text in ("", "2 ** 9", "open(wall)", "wall.a.b", "__0", "[1]", "1 if n else 2", "5 yd", "\0")
+        ),
     ],
 )
 def test_a_bad_formula_names_its_cause(text, cause):
@@ -71,7 +80,10 @@ def test_a_size_follows_its_formula_through_renaming_and_removal(plate):
     text = variables.stored_formula(result.program, "wall * 2 + PLATE.depth", "length", ("mm", "deg"))
     program = variables.renamed(edits.set_size(result, 1, "depth", text), "wall", "gauge")
     program = variables.set_variable(program, Variable("gauge", 0.005))
-    assert variables.shown_formula(dict(program.operations[1].typed)["depth"], {"plate": "Top plate"}) == "gauge * 2 + Top_plate.depth"
+    assert (
+        variables.shown_formula(dict(program.operations[1].typed)["depth"], {"plate": "Top plate"})
+        == "gauge * 2 + Top_plate.depth"
+    )
     program = variables.without_variable(work_out(program), "gauge")
     assert work_out(program).outcomes[1].sizes["depth"] == pytest.approx(0.02)
 

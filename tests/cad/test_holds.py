@@ -50,9 +50,13 @@ def test_a_taller_base_lifts_its_boss_and_what_stands_on_that():
     assert len(result.solid.decompose()) == 1
 
 
-@pytest.mark.parametrize(("depth", "extent"), [(1, "through_all"), (1, "to_next"), (1, "blind"), (1.3, "blind")])
+@pytest.mark.parametrize(
+    ("depth", "extent"), [(1, "through_all"), (1, "to_next"), (1, "blind"), (1.3, "blind")]
+)
 def test_a_through_hole_stays_through(depth, extent):
-    assert edited([BASE, on(TOP, "subtract", Circle((1, 0), 0.5), depth, extent)], 0, depth=4).solid.genus() == 1
+    assert (
+        edited([BASE, on(TOP, "subtract", Circle((1, 0), 0.5), depth, extent)], 0, depth=4).solid.genus() == 1
+    )
 
 
 def test_a_pocket_keeps_its_depth_through_a_plate_that_is_too_thin_for_it():
@@ -63,7 +67,9 @@ def test_a_pocket_keeps_its_depth_through_a_plate_that_is_too_thin_for_it():
 
 
 def test_a_cut_that_starts_in_mid_air_is_put_on_its_face():
-    cut = attach(Program((BASE, on(Plane((0, 0, 3)), "subtract", Circle((1, 0), 0.5), 9)))).resolved.operations[1]
+    cut = attach(
+        Program((BASE, on(Plane((0, 0, 3)), "subtract", Circle((1, 0), 0.5), 9)))
+    ).resolved.operations[1]
     assert (cut.host, cut.offset, cut.depth, cut.extent) == (Face("base", "end"), 0, 1, "through_all")
 
 
@@ -100,7 +106,10 @@ def test_a_hole_moves_and_turns_with_its_boss():
 
 def test_a_counterbore_stays_concentric_and_a_like_circle_equal():
     hole = on(TOP, "subtract", Circle((1, 0), 0.3), 1, name="Bore")
-    rings = [on(TOP, "subtract", Circle((1, 0), 0.6), 0.2), on(Plane((0, 0, 0.8)), "add", Circle((1, 0), 0.6), 0.1)]
+    rings = [
+        on(TOP, "subtract", Circle((1, 0), 0.6), 0.2),
+        on(Plane((0, 0, 0.8)), "add", Circle((1, 0), 0.6), 0.1),
+    ]
     result = edited(edited([BASE, hole, *rings], 1, x=-1.0, y=0.5, diameter=0.8), 2, diameter=1.5)
     assert [each.profile.outer for each in result.resolved.operations[2:]] == [Circle((-1.0, 0.5), 0.75)] * 2
     assert words(result, 2) == ["on the axis of Bore"] * 2
@@ -124,7 +133,11 @@ def test_a_side_stays_flush_with_a_slanted_face():
 
 def test_to_next_stops_in_the_hollow_of_a_mesh():
     shell = to_mesh(build(Program((BASE, on(Plane((0, 0, 0.9)), "subtract", Rectangle((0, 0), 5, 3), 0.8)))))
-    sizes = attach(Program((on(RIGHT, "subtract", Circle((0, 0.5), 0.2), 0, "to_next"),), shell)).outcomes[0].sizes
+    sizes = (
+        attach(Program((on(RIGHT, "subtract", Circle((0, 0.5), 0.2), 0, "to_next"),), shell))
+        .outcomes[0]
+        .sizes
+    )
     assert (sizes["depth"], sizes["left"], sizes["top"]) == pytest.approx((0.5, 2, 0.5))
 
 
@@ -135,7 +148,12 @@ def test_what_is_unrelated_comes_from_the_cache():
 
 @pytest.mark.parametrize(
     ("way", "x", "said"),
-    [("low", -1, "4 from left"), ("high", 3, "2 from right"), ("middle", 0, "centered"), ("origin", 1, "1 from the origin")],
+    [
+        ("low", -1, "4 from left"),
+        ("high", 3, "2 from right"),
+        ("middle", 0, "centered"),
+        ("origin", 1, "1 from the origin"),
+    ],
 )
 def test_a_hold_can_be_changed(way, x, said):
     result = attach(Program((BASE, on(TOP, "subtract", Circle((1, 1), 0.3), 1))))
@@ -159,7 +177,10 @@ def test_a_lost_face_is_reported_and_undoing_the_cause_brings_it_back():
 
 
 def test_what_stood_on_a_deleted_operation_stays_where_it_was_and_says_so():
-    boss, hole = on(TOP, "add", Circle((1, 0), 1), 2), on(Plane((0, 0, 3)), "subtract", Circle((1, 0), 0.3), 3)
+    boss, hole = (
+        on(TOP, "add", Circle((1, 0), 1), 2),
+        on(Plane((0, 0, 3)), "subtract", Circle((1, 0), 0.3), 3),
+    )
     before = edited([BASE, boss, hole], 1, x=-1.5)
     after = work_out(edits.removed(before, [1]))
     assert middle(after, 1)[:2] == pytest.approx([-1.5, 0])
@@ -190,18 +211,25 @@ def test_of_two_edges_between_the_same_faces_the_one_meant_is_kept():
 
 def test_a_revolution_stays_on_the_axis_of_its_shaft():
     shaft = on(Plane(), "add", Circle((1, 2), 2), 6)
-    groove = Revolution("subtract", Plane((1, 2, 0), (1, 0, 0), (0, 0, 1)), Profile(Rectangle((2, 5), 1, 0.5)))
+    groove = Revolution(
+        "subtract", Plane((1, 2, 0), (1, 0, 0), (0, 0, 1)), Profile(Rectangle((2, 5), 1, 0.5))
+    )
     assert middle(edited([shaft, groove], 0, x=-4, depth=9), 1) == pytest.approx([-4, 2, 8])
 
 
 def test_a_circular_patterns_diameter_moves_its_original():
-    disc, hole = on(Plane(), "add", Circle((0, 0), 5), 1), on(TOP, "subtract", Circle((0, 3), 0.3), 1, id="bolt")
+    disc, hole = (
+        on(Plane(), "add", Circle((0, 0), 5), 1),
+        on(TOP, "subtract", Circle((0, 3), 0.3), 1, id="bolt"),
+    )
     result = edited([disc, hole, Pattern(members=("bolt",), arrangement="circle", count=5)], 2, diameter=8)
     assert middle(edited(result, 0, diameter=20), 1)[:2] == pytest.approx([0, 4])
     assert (result.solid.genus(), words(result, 1)[0][:13]) == (5, "on a 8 circle")
 
 
-@pytest.mark.parametrize("repetition", [Mirror(axes=("x", "y")), Pattern(count=2, count_2=2, spacing=-3, spacing_2=-2)])
+@pytest.mark.parametrize(
+    "repetition", [Mirror(axes=("x", "y")), Pattern(count=2, count_2=2, spacing=-3, spacing_2=-2)]
+)
 def test_a_repetition_broken_up_is_the_same_solid(repetition):
     post = on(TOP, "add", Outline.through(np.array([[1, 0.5], [2.5, 0.5], [1, 1.8]])), 1, id="post")
     pilot = on(Plane((0, 0, 2)), "subtract", Circle((1.4, 0.9), 0.2), 2)

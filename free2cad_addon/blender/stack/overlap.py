@@ -13,10 +13,11 @@ import numpy as np
 from ...cad.blends import Blend
 from ...cad.bodies import meeting, solid_from, to_mesh
 from ...cad.geometry import FLUSH, Mesh, area_vectors
-from ...cad.tools import Tool, Tools, change_of_volume, labelled_solid, solid_of
+from ...cad.tools import Tool, Tools, change_of_volume, is_inside, solid_of
 from ...sketch.polyline import dot, norms, unit
 
 OVERLAP = 4e-5  # of the part's size
+MOST_PAIRS = 2_000_000  # of triangles: beyond this a boolean is quicker
 _MIXER = np.array([0.31, 0.57, 0.76])  # turns a normal into one number to sort by
 
 
@@ -26,19 +27,41 @@ def overlapping(tool: Tool, near: Tools, size: float) -> Mesh:
     mesh, adds = tool.body.mesh, tool.mode == "add"
     if not near or isinstance(tool.shape, Blend):  # which is made to overshoot wherever it may
         return mesh
-    areas, solid = area_vectors(mesh.corners), labelled_solid(near).mesh.corners
-    solid = solid[meeting(np.stack([solid.min(axis=1), solid.max(axis=1)], axis=1), tool.body.box)]
-    touching = _lie_on(mesh.corners, solid[:, ::-1] if adds else solid, size)
+    # The earlier tools' faces include the solid's, and need no boolean.
+    faces = np.concatenate([each.body.mesh.corners[:, :: 1 if each.mode == "add" else -1] for each in near])
+    faces, corners = faces[meeting(_boxes(faces), tool.body.box)], mesh.corners
+    touching, hair = _lie_on(corners, faces[:, ::-1] if adds else faces, size), OVERLAP * size
     if not touching.any():
         return mesh
-    grown = Mesh(mesh.vertices + _moves(mesh, areas, touching * OVERLAP * size), mesh.triangles)
+    areas = area_vectors(corners)
+    grown = Mesh(mesh.vertices + _moves(mesh, areas, touching * hair), mesh.triangles)
+    if _touch_all_over(corners[touching], faces, hair, near, adds):
+        return grown
     # Where a face only partly touches, the rest of it must not move: it would leave a hair-thin step.
-    body, before, exact = solid_from(grown), solid_of(near), tool.body.solid
-    shared = body ^ before
+    body, exact = solid_from(grown), tool.body.solid
+    shared = body ^ solid_of(near)
     change = body.volume() - shared.volume() if adds else -shared.volume()
-    if abs(change - change_of_volume(tool, near)) < 1e-3 * OVERLAP * size * norms(areas[touching]).sum():
+    if abs(change - change_of_volume(tool, near)) < 1e-3 * hair * norms(areas[touching]).sum():
         return grown
     return to_mesh(exact + shared if adds else body - (shared - exact))
+
+
+def _boxes(corners: np.ndarray) -> np.ndarray:
+    a, b, c = corners.transpose(1, 0, 2)
+    return np.stack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)], axis=1)
+
+
+def _touch_all_over(own: np.ndarray, faces: np.ndarray, hair: float, near: Tools, adds: bool) -> bool:
+    """Whether all that lies just beyond these triangles is material, for a boss, or air, for a cut.
+
+    So it is, if that holds at their middles and no face passes through there.
+    """
+    lifted = own + unit(area_vectors(own))[:, None] * hair / 2
+    middles = lifted.mean(axis=1)
+    if len(own) * len(faces) > MOST_PAIRS or (is_inside(middles, near) != adds).any():
+        return False
+    inner, boxes = _boxes(lifted + unit(middles[:, None] - lifted) * hair), _boxes(faces)
+    return not ((inner[:, None, 0] < boxes[:, 1]) & (inner[:, None, 1] > boxes[:, 0])).all(axis=2).any()
 
 
 def _lie_on(own: np.ndarray, others: np.ndarray, size: float) -> np.ndarray:

@@ -21,7 +21,7 @@ from ...cad.geometry import Mesh, transformed_mesh
 from ...cad.kinds import Lid
 from ...cad.profile import Sag
 from ...cad.program import Program
-from ...cad.tools import Tool, batches, boxes_of, change_of_volume
+from ...cad.tools import Tool, batches, boxes_of
 from ...errors import Free2CADError
 from ...sketch.polyline import diagonal
 from .. import meshes, parts
@@ -105,7 +105,6 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> Resu
         stack.on_mesh, stack.version = program.base is not None, parts.FORMAT_VERSION
     records.store(part, result, problems, int(by_hand))
     stack.frame, stack.size = placement.ravel(), size
-    stack.volume = sum(change_of_volume(tool, near) for tool, near in result.near.items())
     if program.base is None:
         own_mesh.write(part, (own.body if own else NOTHING).mesh, placement, force)
     stack.seen = meshes.checksum(part.data)
