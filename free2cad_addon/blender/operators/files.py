@@ -95,7 +95,7 @@ class FREE2CAD_OT_import_file(Action):
     """Import a drawing or a photo of one as strokes to parse, or a program (.json) as an editable part"""
 
     bl_idname = "free2cad.import_file"
-    bl_label = "Import"
+    bl_label = "Import to Free2CAD"  # in the menu that a dropped picture opens
 
     filepath: _path("read")
     filter_glob: StringProperty(default=IMPORTED.replace(".", "*."), options={"HIDDEN"})

@@ -43,6 +43,12 @@ def ellipse_partners(branches: list[Branch], onward: dict[int, list[int]], size:
     return partners
 
 
+def is_ellipse(stroke: np.ndarray) -> bool:
+    """Beyond doubt: a hexagon fits one less well."""
+    misfit, sweep = _fit(resample(stroke, 60))
+    return misfit < 0.6 * MISFIT and sweep > LEAST_SWEEP
+
+
 def _is_curved(points: np.ndarray) -> bool:
     """Whether it turns all along, and not only at a few corners."""
     steps = np.diff(resample(points, 14), axis=0)

@@ -11,7 +11,8 @@ from scipy.spatial import KDTree
 
 from ...errors import Free2CADError
 from ..polyline import cross2, diagonal, dot, length, norms, resample, unit
-from .ellipses import ellipse_partners
+from .corners import split_at_corners
+from .ellipses import ellipse_partners, is_ellipse
 from .graph import Partners, chains, ends_at, leaving, without_knots, without_spurs
 from .ink import NO_DRAWING, Ink
 from .skeleton import Branch, branches_of, thinned
@@ -22,6 +23,7 @@ SPUR = 0.012  # a shorter dead end is an overshoot, or the pen's rough edge
 KNOT = 0.014  # junctions that are closer are one
 HEADING = 0.05  # the stretch over which a branch's direction is taken
 GAP, FADED = 0.025, 0.075  # the longest that a pen skips; and that a line fades for, if it goes on in line
+CORNER = 0.012  # how far to each side a corner is rounded
 BESIDE = 0.011  # a stroke that keeps so close to a longer one only goes over it
 
 SHARPEST = np.radians(30)  # the turn at a junction that still counts as running through
@@ -43,7 +45,14 @@ def strokes_in(ink: Ink) -> list[np.ndarray]:
     partners = _partners(branches, ends, ink)
     lines = [_joined(chain, branches, ends, partners, ink) for chain in chains(len(branches), partners)]
     strokes = [_smoothed(line, max(1.5, 0.6 * ink.pen)) for line in lines if length(line) > SPUR * ink.size]
-    strokes = _without_repeats(sorted(strokes, key=lambda stroke: -length(stroke)), BESIDE * ink.size)
+    strokes = _without_repeats(sorted(strokes, key=length, reverse=True), BESIDE * ink.size)
+    reach = round(max(CORNER * ink.size, 1.5 * ink.pen))
+    strokes = [
+        edge for each in strokes for edge in ([each] if is_ellipse(each) else split_at_corners(each, reach))
+    ]
+    strokes = sorted(
+        (resample(each, int(length(each) / 3) + 2) for each in strokes), key=length, reverse=True
+    )
     # Texture and writing leave only short marks.
     long = [stroke for stroke in strokes if diagonal(stroke) > 0.07 * math.hypot(*ink.mask.shape)]
     if sum(map(length, long)) <= 0.1 * sum(map(length, strokes)):
