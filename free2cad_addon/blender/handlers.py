@@ -14,6 +14,8 @@ from .pen import timers
 from .preferences import preference
 from .stack import tools
 
+PAUSE = 0.7  # seconds
+
 
 @persistent
 def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
@@ -27,6 +29,8 @@ def _changed(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
             _soon(_catch_up)  # those cannot be evaluated from here
         else:
             _catch_up()
+    if depsgraph.id_type_updated("MESH") and parts.is_part(context.view_layer.objects.active):
+        _after_a_pause(_check)
     pencil = timers.pencil_in_hand(context)
     if pencil is not None and (parts.settings_of(pencil) is not None or preference("remember_views")):
         if timers.stroke_in_progress(context):
@@ -52,6 +56,22 @@ def _catch_up() -> None:
 
         with parts.reporting(part):
             store.catch_up(part)
+
+
+def _check() -> None:
+    """It takes the whole solid to tell whether the booleans are right, which would slow a drag."""
+    part = bpy.context.view_layer.objects.active
+    if not parts.why_not_editable(part) and not part.free2cad.error and part.visible_get():
+        from .stack import shown
+
+        with parts.reporting(part):
+            shown.check_booleans(part)
+
+
+def _after_a_pause(timer: object) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
+    bpy.app.timers.register(timer, first_interval=PAUSE)
 
 
 def _soon(timer: object) -> None:
@@ -108,7 +128,7 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
-    for timer in (_opened, _catch_up):
+    for timer in (_opened, _catch_up, _check):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
     timers.unregister()

@@ -116,7 +116,8 @@ class Adding:
             raise Free2CADError(outcome.problem)
         self.add(split)
         program = store.read(self.part)
-        assert isinstance(made := program.operations[-1], Lid)
+        made = program.operations[-1]
+        assert isinstance(made, Lid)
         program = program.with_operation(len(program.operations) - 1, replace(made, is_lid=True))
         lid = store.create(parts.home(context), program, own_mesh.to_world(self.part))
         lid.name, lid.free2cad.active_index = f"{self.part.name} Lid", len(program.operations) - 1

@@ -10,6 +10,7 @@ import numpy as np
 from ...cad.bodies import to_mesh
 from ...cad.evaluation import Result
 from ...cad.geometry import Mesh, area_vectors, box_of, transformed_mesh
+from ...errors import Free2CADError
 from ...sketch.polyline import diagonal, norms
 from .. import meshes, parts
 from . import own_mesh, store, tools
@@ -81,29 +82,14 @@ def difference(part: bpy.types.Object, result: Result, shown: Mesh, count: int |
     return cause or "Its booleans do not give what its operations say."
 
 
-def solver_problem(part: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> str:
-    """For the panel, which may only read: whether Blender's booleans have gone wrong by themselves."""
-    if (
-        not tools.slots(part)
-        or foreign_modifiers(part)
-        or damage(part)
-        or part.mode != "OBJECT"
-        or part.free2cad.error
-    ):
-        return ""
-    key = (parts.uid_of(part), part.free2cad.volume, len(part.evaluated_get(depsgraph).data.vertices))
-    if _last[:1] != [key]:
-        mesh = meshes.read(part.evaluated_get(depsgraph).data)
-        volume = _measures(mesh)[0] / abs(np.linalg.det(own_mesh.frame(part))) if len(mesh.triangles) else 0.0
-        _last[:] = [
-            key,
-            math.isclose(volume, part.free2cad.volume, rel_tol=1e-3, abs_tol=1e-9 * part.free2cad.size**3),
-        ]
-    return (
-        ""
-        if _last[1]
-        else "Blender's booleans do not give what the operations say. Rebuild, or change a size a little."
-    )
-
-
-_last: list[object] = []
+def check_booleans(part: bpy.types.Object) -> None:
+    """Raises if Blender's solver has gone wrong by itself."""
+    if damage(part) or not (slots := tools.slots(part)) or foreign_modifiers(part, slots[-1]):
+        return
+    if foreign_modifiers(part):
+        with meshes.up_to(part, slots[-1] + 1) as (double, depsgraph):
+            mesh = meshes.evaluated(double, depsgraph)
+    else:
+        mesh = meshes.evaluated(part, bpy.context.evaluated_depsgraph_get())
+    if reason := difference(part, store.result_of(part), mesh, slots[-1] + 1):
+        raise Free2CADError(f"{reason} Change a size a little.")

@@ -93,11 +93,7 @@ class FREE2CAD_PT_stack(Tab, bpy.types.Panel):
         row.operator("free2cad.bevel", text="", icon="MOD_BEVEL")
         row.operator("free2cad.rebuild", text="", icon="FILE_REFRESH")
 
-        problems = [
-            *data.warnings.splitlines(),
-            data.error,
-            shown.solver_problem(part, context.view_layer.depsgraph),
-        ]
+        problems = [*data.warnings.splitlines(), data.error]
         if damage := shown.damage(part):
             problems.append(f"{damage} Rebuild brings it back.")
         if not own_mesh.is_even(own_mesh.to_world(part)):
