@@ -97,12 +97,13 @@ def _opened(*_: object) -> None:
 
             with parts.reporting(part):
                 upgrade(part)
-        for modifier in (part.modifiers[slot] for slot in tools.slots(part)):
+        for modifier in [part.modifiers[slot] for slot in tools.slots(part)]:
             if modifier.solver == "MANIFOLD":
                 from .meshes import solver
 
                 if solver() != modifier.solver:
                     modifier.solver = solver()
+                    tools.weld_after_exact(part)
 
 
 @persistent

@@ -1,4 +1,4 @@
-"""What every kind of operation answers for. `docs/program.md` lists what to write to add one."""
+"""What every kind of operation answers for. `docs/architecture.md` lists what to write to add one."""
 
 from __future__ import annotations
 

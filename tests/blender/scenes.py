@@ -10,7 +10,7 @@ from manifold3d import Manifold, Mesh64
 
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.pen import strokes, views
-from free2cad_addon.blender.stack import records, store
+from free2cad_addon.blender.stack import records, store, tools
 from free2cad_addon.cad.contours import contours
 from free2cad_addon.cad.profile import Circle, Profile
 from free2cad_addon.cad.program import Extrusion, Plane, Program
@@ -30,6 +30,12 @@ def part_of(program, matrix=None):
     part = store.create(bpy.context.collection, program, np.eye(4) if matrix is None else np.array(matrix))
     parts.activate(bpy.context, part)
     return part
+
+
+def use_solver(part, solver):
+    for slot in tools.slots(part):
+        part.modifiers[slot].solver = solver
+    tools.weld_after_exact(part)
 
 
 def now(entry):

@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
-from scenes import MM3, active, box, on, part_of, solid_of, volume
+from scenes import MM3, active, box, on, part_of, solid_of, use_solver, volume
 
 from benchmarks.random_programs import edited, random_program
+from free2cad_addon.blender import meshes
 from free2cad_addon.blender.stack import editing, store
 from free2cad_addon.cad.profile import Rectangle
 from free2cad_addon.cad.program import Program
@@ -36,10 +37,8 @@ def removed(part=None):
     """From the block, in cubic millimetres, by the solver that works best and by Exact."""
     part, found = part or active(), []
     assert [each.problem for each in part.free2cad.operations if each.problem] == []
-    solvers = [each.solver for each in part.modifiers]
-    for exact in (True, False):
-        for modifier, solver in zip(part.modifiers, solvers, strict=True):
-            modifier.solver = "EXACT" if exact else solver
+    for solver in ("EXACT", meshes.solver()):
+        use_solver(part, solver)
         found.append(48_000 - volume(part) / MM3)
     assert found[0] == pytest.approx(found[1], abs=0.5)
     return pytest.approx(found[1], rel=0.015)
@@ -201,6 +200,8 @@ def test_formulas_follow_the_scenes_units_and_a_bad_one_changes_nothing(block):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_screen_shows_the_programs_solid(seed):
     part = part_of(edited(random_program(seed), seed, 2))
-    for modifier in part.modifiers if seed % 4 == 0 else ():
-        modifier.solver = "EXACT"
-    assert volume(part) == pytest.approx(store.result_of(part).solid.volume(), rel=2e-4)
+    wanted = store.result_of(part).solid
+    assert volume(part) == pytest.approx(wanted.volume(), rel=2e-4)
+    if wanted.num_tri() < 800:  # Exact is slow
+        use_solver(part, "EXACT")
+        assert volume(part) == pytest.approx(wanted.volume(), rel=2e-4)

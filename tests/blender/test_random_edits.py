@@ -5,7 +5,7 @@ import math
 import bpy
 import numpy as np
 import pytest
-from scenes import on, part_of, solid_of
+from scenes import on, part_of, solid_of, use_solver
 
 from free2cad_addon.blender import parts
 from free2cad_addon.blender.stack import store
@@ -72,8 +72,8 @@ def test_the_mesh_is_closed_and_has_the_volume_of_the_program(batch):
         )
         for _ in range(EDITS):
             random_edit(part, rng)
-        for modifier in part.modifiers if seed % 7 == 0 else ():  # as on builds with no Manifold solver
-            modifier.solver = "EXACT"
+        if seed % 7 == 0:  # as on builds with no Manifold solver
+            use_solver(part, "EXACT")
         solid = solid_of(part)
         assert "no " in part.free2cad.error or not part.free2cad.error, seed  # a circle has no width
         assert solid.volume() == pytest.approx(store.result_of(part).solid.volume(), rel=1e-3, abs=0.02), seed

@@ -44,7 +44,9 @@ def test_the_chosen_solver_really_cuts(part):
         modifier.solver = "EXACT"
     part.free2cad.operations[0].depth = 12 * MM
     assert solid_of(part).genus() == 1
-    assert {modifier.solver for modifier in part.modifiers} == {"EXACT"}
+    assert [getattr(each, "solver", each.type) for each in part.modifiers] == ["EXACT", "WELD"] * 2
+    bpy.ops.free2cad.apply()
+    assert list(part.modifiers) == []
 
 
 def test_a_taller_base_lifts_its_boss_and_keeps_its_hole(part):

@@ -15,7 +15,7 @@ def apply(part: bpy.types.Object) -> None:
     """Make the part the plain mesh that is shown. Modifiers after its booleans, such as a Bevel, stay
     live."""
     result = editing.begin(part)
-    count, old = max(tools.slots(part), default=-1) + 1, part.data
+    count, old = max(tools.own_slots(part), default=-1) + 1, part.data
     with meshes.up_to(part, count) as (double, depsgraph):
         plain = result.base is None and not painting.is_painted(part)
         if plain and not shown.difference(part, result, meshes.evaluated(double, depsgraph), count):

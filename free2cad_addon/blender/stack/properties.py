@@ -194,10 +194,10 @@ class Part(bpy.types.PropertyGroup):
     frame: FloatVectorProperty(size=16, default=IDENTITY)  # from the program's coordinates to the object's
     drawn_at: FloatVectorProperty(size=16)  # from the program's to its sketch's, at the last parse
     size: FloatProperty(default=1.0)  # a power of two near the part's diagonal
-    volume: FloatProperty()  # that the booleans should give
     seen: StringProperty()  # the checksum of the mesh that the tools were made for
     booleans: StringProperty()  # our modifiers' persistent_uids
-    tool_count: IntProperty()  # that they should have between them
+    welds: StringProperty()  # likewise
+    tool_count: IntProperty()  # that the booleans should have between them
     set_aside: PointerProperty(
         type=bpy.types.Mesh
     )  # the mesh with its UVs, while the first operation makes none

@@ -41,7 +41,7 @@ def damage(part: bpy.types.Object) -> str:
 
 def foreign_modifiers(part: bpy.types.Object, count: int | None = None) -> list[str]:
     """The user's own that are switched on, among the first `count`."""
-    ours = set(tools.slots(part))
+    ours = set(tools.own_slots(part))
     return [
         each.name
         for slot, each in enumerate(part.modifiers[:count])
@@ -84,7 +84,7 @@ def difference(part: bpy.types.Object, result: Result, shown: Mesh, count: int |
 
 def check_booleans(part: bpy.types.Object) -> None:
     """Raises if Blender's solver has gone wrong by itself."""
-    if damage(part) or not (slots := tools.slots(part)) or foreign_modifiers(part, slots[-1]):
+    if damage(part) or not (slots := tools.own_slots(part)) or foreign_modifiers(part, slots[-1]):
         return
     if foreign_modifiers(part):
         with meshes.up_to(part, slots[-1] + 1) as (double, depsgraph):

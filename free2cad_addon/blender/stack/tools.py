@@ -6,6 +6,7 @@ that is.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from .. import parts
 
 TOOL, TOOLS = "free2cad_tool", "free2cad_tools"  # mark the objects and their collection, whatever their names
 OPERANDS = "free2cad_operands"  # on a modifier's collection: its part's uid
+WELD = 4e-6  # of the part's size
 FINISHING = {"BEVEL", "WEIGHTED_NORMAL", "NORMAL_EDIT", "EDGE_SPLIT", "TRIANGULATE", "WELD", "DECIMATE"}
 Batch = tuple[
     int, str, list[bpy.types.Object]
@@ -45,9 +47,46 @@ def slots(part: bpy.types.Object) -> list[int]:
     ]
 
 
+def own_slots(part: bpy.types.Object) -> list[int]:
+    """The booleans' and their Welds'."""
+    welds = {*map(int, part.free2cad.welds.split())} if parts.uid_of(part) else set()
+    return sorted(
+        [
+            *slots(part),
+            *(
+                k
+                for k, each in enumerate(part.modifiers)
+                if each.persistent_uid in welds and each.type == "WELD"
+            ),
+        ]
+    )
+
+
+def _booleans(part: bpy.types.Object) -> list[tuple[int, bpy.types.Modifier]]:
+    """Each with how many of the user's own modifiers come before it."""
+    ours = [(slot - k, part.modifiers[slot]) for k, slot in enumerate(own_slots(part))]
+    return [(before, each) for before, each in ours if each.type == "BOOLEAN"]
+
+
+def weld_after_exact(part: bpy.types.Object) -> None:
+    """Where a tool grazes a face, the Exact solver leaves edges of no length, and the mesh open there."""
+    old = [part.modifiers[slot] for slot in own_slots(part) if part.modifiers[slot].type == "WELD"]
+    used = []
+    for boolean in (each for _, each in _booleans(part) if each.solver == "EXACT"):
+        used.append(weld := old.pop(0) if old else part.modifiers.new("Weld", "WELD"))
+        if not math.isclose(weld.merge_threshold, WELD * part.free2cad.size, rel_tol=1e-3):
+            weld.merge_threshold, weld.show_expanded = WELD * part.free2cad.size, False
+        now, after = part.modifiers.find(weld.name), part.modifiers.find(boolean.name)
+        if now != after + 1:
+            part.modifiers.move(now, after + (now > after))
+    for weld in old:
+        part.modifiers.remove(weld)
+    part.free2cad.welds = " ".join(str(each.persistent_uid) for each in used)
+
+
 def first_slot(part: bpy.types.Object) -> int:
     """Where the booleans start, or would: after Mirror and Solidify, and before a finishing Bevel."""
-    if found := slots(part):
+    if found := own_slots(part):
         return found[0]
     shaping = [not (each.type in FINISHING or each.use_pin_to_last) for each in part.modifiers]
     return max((index + 1 for index, shapes in enumerate(shaping) if shapes), default=0)
@@ -61,14 +100,12 @@ def operands_of(modifier: bpy.types.Modifier) -> list[bpy.types.Object]:
 
 def stretches(part: bpy.types.Object) -> dict[bpy.types.Object, int]:
     """For each tool in use, how many of the user's own modifiers come before it."""
-    return {
-        tool: slot - k for k, slot in enumerate(slots(part)) for tool in operands_of(part.modifiers[slot])
-    }
+    return {tool: before for before, modifier in _booleans(part) for tool in operands_of(modifier)}
 
 
 def exposed_bevel(part: bpy.types.Object) -> bpy.types.Modifier | None:
     """A Bevel straight after the booleans, whose overlap can leave tiny edges that clamp it to nothing."""
-    after = part.modifiers[max(slots(part), default=first_slot(part) - 1) + 1 :]
+    after = part.modifiers[max(own_slots(part), default=first_slot(part) - 1) + 1 :]
     return after[0] if after and after[0].type == "BEVEL" else None
 
 
@@ -100,7 +137,7 @@ def provide(part: bpy.types.Object, counts: Sequence[int]) -> list[list[bpy.type
 def arrange(part: bpy.types.Object, batches: Sequence[Batch], solver: str, force: bool) -> None:
     """One modifier to each batch. The user's own keep their places, and a boolean that they hid stays
     hidden."""
-    found = [(slot - k, part.modifiers[slot]) for k, slot in enumerate(slots(part))]
+    found = _booleans(part)
     solver = next((each.solver for _, each in found if each.solver != "MANIFOLD"), solver)
     used: list[bpy.types.Modifier] = []
     spare, first = [], first_slot(part)
@@ -134,6 +171,7 @@ def arrange(part: bpy.types.Object, batches: Sequence[Batch], solver: str, force
         for modifier in spare:
             part.modifiers.remove(modifier)
         _remove([])
+    weld_after_exact(part)
 
 
 def _fill(part: bpy.types.Object, modifier: bpy.types.Modifier, tools: list[bpy.types.Object]) -> None:
