@@ -34,6 +34,12 @@ def register() -> None:
         bpy.utils.register_class(each)
     bpy.types.Object.free2cad = bpy.props.PointerProperty(type=properties.Part)
     bpy.types.Object.free2cad_sketch = bpy.props.PointerProperty(type=SketchSettings)
+    bpy.types.Scene.free2cad_round = bpy.props.BoolProperty(
+        name="Round Numbers",
+        description="Give what is drawn round sizes in the scene's units. Off keeps them as drawn",
+        default=True,
+        options=set(),
+    )
     for module in HOOKED:
         module.register()
 
@@ -41,6 +47,6 @@ def register() -> None:
 def unregister() -> None:
     for module in reversed(HOOKED):
         module.unregister()
-    del bpy.types.Object.free2cad, bpy.types.Object.free2cad_sketch
+    del bpy.types.Object.free2cad, bpy.types.Object.free2cad_sketch, bpy.types.Scene.free2cad_round
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -20,6 +20,21 @@ from .profile import Outline, Segments
 from .program import Program, Variable
 from .transforms import transformed_program
 from .variables import set_variable
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """What counts as a round number."""
+
+    unit: float  # a metre or an inch, in the program's lengths
+    inches: bool = False
+
+    def step(self, most: float) -> float:
+        """The coarsest that is no more than that: 5, 1, 0.5 and so on, or an inch halved and halved again."""
+        if self.inches:
+            return float(self.unit * 2.0 ** math.floor(math.log2(most / self.unit)))
+        power = self.unit * 10.0 ** math.floor(math.log10(most / self.unit))
+        return float(5 * power if 5 * power <= most else power)
 
 
 def overall(result: Result, axis: int) -> float:

@@ -9,6 +9,7 @@ from scenes import (
     active,
     box,
     difference,
+    draw,
     drawn,
     in_new_process,
     now,
@@ -16,6 +17,7 @@ from scenes import (
     parse,
     solid_of,
     state,
+    view_of,
     volume,
 )
 
@@ -44,6 +46,11 @@ def select_strokes():
     bpy.ops.object.mode_set(mode="EDIT")
 
 
+def half_an_outline(count=2):
+    lines = [[(0.1, 0, 0), (0.12, 0, 0), (0.1, 0, 0.03)], [(0.1, 0, -0.01), (0.1, 0, 0.04)]]
+    draw([np.array(each) for each in lines[:count]], view_of(-np.pi / 2, 0))
+
+
 def with_other_readings():
     choose(next(i for i, entry in enumerate(active().free2cad.operations) if entry.readings))
 
@@ -51,6 +58,8 @@ def with_other_readings():
 ACTIONS = {  # what to do first, and the operator's options
     "parse_sketch": (lambda: setattr(active().free2cad.operations[1], "flip", True), {"again": True}),
     "mark_strokes": (select_strokes, {"mark": "IGNORE"}),
+    "revolve": (half_an_outline, {}),
+    "sweep": (lambda: half_an_outline(1), {}),
     "new_sketch": (None, {}),
     "keep_drawing": (None, {}),
     "draw_on_face": (None, {}),

@@ -37,6 +37,15 @@ class FREE2CAD_OT_new_sketch(Action):
         min=1e-4,
         max=1e5,
     )
+    view: EnumProperty(
+        name="View",
+        description="Where to draw from",
+        items=(
+            ("ISOMETRIC", "Three-Quarter", "To draw a whole part, and parse it"),
+            ("FRONT", "Front", "To draw half an outline to revolve, or a path to sweep"),
+        ),
+        options={"SKIP_SAVE"},
+    )
     hide_cube: BoolProperty(
         name="Hide Start-up Cube",
         description="Hide Blender's untouched default cube, which would swallow the part",
@@ -63,7 +72,7 @@ class FREE2CAD_OT_new_sketch(Action):
             and (units.system, units.length_unit) == ("METRIC", "METERS")
         ):
             units.length_unit = "MILLIMETERS"
-        start.begin(context, self.size)
+        start.begin(context, self.size, self.view == "FRONT")
         _ready_to_draw()
 
 

@@ -15,23 +15,43 @@ from .base import NAVIGATION, Action
 SLICE = 0.1  # seconds of parsing between two looks at the keyboard
 
 
-class FREE2CAD_OT_parse_sketch(Action):
-    """Turn the new strokes of the active sketch into an editable solid. Esc cancels"""
-
-    bl_idname = "free2cad.parse_sketch"
-    bl_label = "Parse Sketch to CAD"
-
-    view: EnumProperty(
+def view_option(*more: tuple[str, str, str]) -> Any:
+    return EnumProperty(
         name="View",
         description="The view that the strokes were drawn from",
         items=(
             ("AUTO", "As Drawn", "Each stroke's own view; without a record, the view that faces its plane"),
             ("VIEWPORT", "Viewport", "The 3D viewport, as it is now"),
             ("CAMERA", "Camera", "The scene's camera"),
-            ("ESTIMATE", "Estimate", "Work the view out from the picture itself"),
+            *more,
         ),
         options={"SKIP_SAVE"},
     )
+
+
+class Reading(Action):
+    """Reads `strokes` with a `job`."""
+
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str:
+        return "Leave the mesh's Edit mode first" if context.mode == "EDIT_MESH" else ""
+
+    def finish(self, context: bpy.types.Context) -> None:
+        made = self.job.commit(context, self.strokes)
+        context.view_layer.update()
+        if shown := [part for part in made if part.name in context.view_layer.objects]:
+            parts.activate(context, *shown)
+        for notice in self.job.notices():
+            self.report({"WARNING"}, notice)
+
+
+class FREE2CAD_OT_parse_sketch(Reading):
+    """Turn the new strokes of the active sketch into an editable solid. Esc cancels"""
+
+    bl_idname = "free2cad.parse_sketch"
+    bl_label = "Parse Sketch to CAD"
+
+    view: view_option(("ESTIMATE", "Estimate", "Work the view out from the picture itself"))
     source: EnumProperty(
         name="Strokes",
         description="Where the strokes are",
@@ -61,10 +81,6 @@ class FREE2CAD_OT_parse_sketch(Action):
         options={"SKIP_SAVE"},
     )
 
-    @classmethod
-    def why_not(cls, context: bpy.types.Context) -> str:
-        return "Leave the mesh's Edit mode first" if context.mode == "EDIT_MESH" else ""
-
     def start(self, context: bpy.types.Context) -> None:
         from ..pen.parsing import Job
         from ..pen.strokes import source_for
@@ -73,14 +89,6 @@ class FREE2CAD_OT_parse_sketch(Action):
         self.strokes = source_for(context, self.source)
         self.job = Job(context, self.strokes, self.view, self.regularise, self.again)
         self.steps = self.job.steps()
-
-    def finish(self, context: bpy.types.Context) -> None:
-        made = self.job.commit(context, self.strokes)
-        context.view_layer.update()
-        if shown := [part for part in made if part.name in context.view_layer.objects]:
-            parts.activate(context, *shown)
-        for notice in self.job.notices():
-            self.report({"WARNING"}, notice)
 
     def run(self, context: bpy.types.Context) -> None:
         self.start(context)

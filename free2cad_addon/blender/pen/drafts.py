@@ -10,12 +10,14 @@ import numpy as np
 from mathutils import Matrix
 
 from ...cad import rereading
-from ...cad.evaluation import attached, work_out
+from ...cad.evaluation import Result, attached, work_out
 from ...cad.operation import Operation
 from ...cad.program import Program
 from .. import parts
 from ..stack import editing, own_mesh, records, store
 from .strokes import Pencil, Source, Stroke
+
+TOLD = "told"  # as an entry's `drawn_on`: the user said what its strokes are, so no parse reads them again
 
 
 @dataclass(eq=False)
@@ -26,6 +28,7 @@ class Found:
     strokes: list[Stroke]
     doubtful: bool
     others: list[Operation] = field(default_factory=list)
+    told: bool = False
 
 
 @dataclass(eq=False)
@@ -36,6 +39,7 @@ class Draft:
     matrix: np.ndarray  # from the program to the world
     uid: int = 0  # of the part that it adds to
     found: list[Found] = field(default_factory=list)
+    part: Result | None = None  # that it adds to
 
     @property
     def program(self) -> Program:
@@ -78,6 +82,7 @@ def stale_entries(part: bpy.types.Object, source: Source, strokes: list[Stroke],
     """
     own, entries = [s for s in strokes if s.part == parts.uid_of(part)], part.free2cad.operations
     locked = {entries[0].uid} if own_mesh.edited_by_hand(part) else set()
+    locked |= {entry.uid for entry in entries if entry.drawn_on == TOLD}
     marked = {-stroke.operation for stroke in own} & {entry.uid for entry in entries} - locked
     if not own or not (again or (entries and entries[0].uid in marked and not part.free2cad.on_mesh)):
         return marked
@@ -132,7 +137,7 @@ def commit(
         others = [attached(replace(each, id=name), earlier) for each in found.others]
         records.store_readings(entry, [program.operations[places[name]], *others] if others else [])
         entry.reading, entry.doubtful = 0, found.doubtful
-        entry.drawn_on = _sheet_of(source, found.strokes[0]) if found.strokes else ""
+        entry.drawn_on = TOLD if found.told else _sheet_of(source, found.strokes[0]) if found.strokes else ""
         for stroke in found.strokes:
             stroke.part, stroke.operation = parts.uid_of(part), entry.uid
     part.free2cad.active_index = places[ids[-1]] if draft.uid else 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -12,8 +12,10 @@ import numpy as np
 
 from ...cad import edits
 from ...cad.bodies import bounds, to_mesh
+from ...cad.drawn.placing import Drawing
 from ...cad.evaluation import Result, work_out
 from ...cad.geometry import moved, scaling
+from ...cad.operation import Operation, scale_of
 from ...cad.parts import separate
 from ...cad.profile import rotation
 from ...cad.program import Program
@@ -21,12 +23,12 @@ from ...cad.solid import build, is_plain
 from ...errors import Free2CADError
 from ...parsing.model import Model
 from ...parsing.parse import search
-from ...sketch.polyline import diagonal
+from ...sketch.polyline import diagonal, resample
 from ...sketch.sketch import Sketch
 from .. import parts
 from ..preferences import preference
 from ..stack import own_mesh, store
-from . import drafts, sittings, views
+from . import drafts, flat, sittings, views
 from .drafts import Draft, Found
 from .sittings import Sitting
 from .strokes import IGNORED, Source, Stroke
@@ -131,6 +133,29 @@ class Job:
         self.provider, self.sure = model.provider or self.provider, self.sure and model.sure
         self.warnings += model.warnings
 
+    def read_as(self, reader: Callable[[Drawing, Result | None, float], Operation], anew: bool) -> None:
+        """In place of `steps`: the last view's strokes are a flat drawing, of a kind that the user names.
+
+        The reader is given the part under them, and the scene's length of one of the program's.
+        """
+        if not self.sittings:
+            raise Free2CADError("There are no new strokes. Draw some more.")
+        self.sittings, self.released = self.sittings[-1:], []
+        self.stale = {uid: set() for uid in self.matrices}
+        (sitting,) = self.sittings
+        draft = None if anew else self._under(sitting)
+        drawing, matrix = (
+            (flat.on_part(sitting, draft.matrix), draft.matrix) if draft else flat.alone(sitting)
+        )
+        operation = reader(drawing, draft.part if draft else None, scale_of(matrix))
+        found = Found(operation, [sitting.strokes[index] for index in operation.strokes], False, told=True)
+        if draft is None:
+            self.drafts.append(
+                Draft(Program(), matrix, found=[found]).in_coordinates(flat.to_foot(operation))
+            )
+        else:
+            draft.found.append(found)
+
     def _search(self, sitting: Sitting, draft: Draft | None, estimate: bool) -> Generator[None, None, Model]:
         view, matrix = sitting.view, np.eye(4) if draft is None else draft.matrix
         if np.linalg.det(matrix) < 0:  # a mirrored part is an ordinary one in a mirrored picture
@@ -159,7 +184,7 @@ class Job:
     def _under(self, sitting: Sitting) -> Draft | None:
         """The part that the strokes are drawn over. Strokes beside every part begin a new one."""
         camera = sitting.view.camera
-        page = camera.project(sitting.points)
+        page = camera.project(np.concatenate([resample(each.points, 24) for each in sitting.strokes]))
 
         def covered(corners: np.ndarray) -> float:
             shown = camera.project(corners)
@@ -179,11 +204,8 @@ class Job:
         if not isinstance(best, Draft):
             result, entries = store.result_of(alive[best]), alive[best].free2cad.operations
             stale = [index for index, entry in enumerate(entries) if entry.uid in self.stale[best]]
-            best = Draft(
-                _as_context(work_out(edits.removed(result, stale), result.segments)),
-                self.matrices[best],
-                best,
-            )
+            result = work_out(edits.removed(result, stale), result.segments)
+            best = Draft(_as_context(result), self.matrices[best], best, part=result)
             self.drafts.append(best)
         return best
 

@@ -17,6 +17,7 @@ from ..stack import own_mesh
 from . import strokes, views
 
 ISOMETRIC = axes_for(np.array([1.0, -1.0, 1.0]) / math.sqrt(3))
+FRONT = axes_for(np.array([0.0, -1.0, 0.0]))
 PEN = "free2cad_pen"  # marks our brush, whatever it is called
 PEN_WIDTH = 3  # pixels
 STEPS = 12  # of the grid, to the working size
@@ -45,12 +46,12 @@ def new_sketch(context: bpy.types.Context, size: float, matrix: Matrix) -> bpy.t
     return pencil
 
 
-def begin(context: bpy.types.Context, size: float) -> bpy.types.Object:
-    """A new sketch on the ground below the 3D cursor, seen isometrically."""
+def begin(context: bpy.types.Context, size: float, front: bool = False) -> bpy.types.Object:
+    """A new sketch on the ground below the 3D cursor, seen isometrically or from the front."""
     x, y, _ = context.scene.cursor.location
     pencil = new_sketch(context, size, Matrix.Translation((x, y, 0)))
-    pencil.free2cad_sketch.show_grid = True
-    views.look(context, ISOMETRIC, np.array([x, y, size / 5]), MARGIN * size)
+    pencil.free2cad_sketch.show_grid, pencil.free2cad_sketch.preview = True, not front
+    views.look(context, FRONT if front else ISOMETRIC, np.array([x, y, size / 5]), MARGIN * size)
     take_up(context, pencil)
     return pencil
 

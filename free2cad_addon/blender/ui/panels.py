@@ -20,11 +20,15 @@ class FREE2CAD_PT_sketch(Tab, bpy.types.Panel):
         layout, active = self.layout, context.view_layer.objects.active
         row = layout.row(align=True)
         row.operator("free2cad.new_sketch", icon="GREASEPENCIL")
+        row.operator("free2cad.new_sketch", text="", icon="AXIS_FRONT").view = "FRONT"
         row.menu("FREE2CAD_MT_sizes", text="", icon="DOWNARROW_HLT")
         row = layout.row(align=True)
         row.scale_y = 1.5
         row.operator("free2cad.parse_sketch", icon="MESH_CUBE")
         row.menu("FREE2CAD_MT_parse", text="", icon="DOWNARROW_HLT")
+        row = layout.row(align=True)
+        row.operator("free2cad.revolve", icon="MOD_SCREW")
+        row.operator("free2cad.sweep", icon="CURVE_PATH")
         row = layout.row(align=True)
         row.operator("free2cad.keep_drawing")
         row.operator("free2cad.draw_on_face", text="", icon="FACESEL")
@@ -64,7 +68,7 @@ class FREE2CAD_MT_parse(bpy.types.Menu):
     bl_label = "Other Ways to Parse"
     bl_description = "Parse from another view, parse annotations, or parse again from the start"
 
-    def draw(self, _context: bpy.types.Context) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
         for label, name, value in (
             ("As Seen from This View", "view", "VIEWPORT"),
             ("As Seen from the Camera", "view", "CAMERA"),
@@ -73,6 +77,8 @@ class FREE2CAD_MT_parse(bpy.types.Menu):
             ("Parse Again", "again", True),
         ):
             setattr(self.layout.operator("free2cad.parse_sketch", text=label), name, value)
+        self.layout.separator()
+        self.layout.prop(context.scene, "free2cad_round")
 
 
 class FREE2CAD_PT_files(Tab, bpy.types.Panel):
