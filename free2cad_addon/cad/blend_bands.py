@@ -37,7 +37,7 @@ class Band:
     def surface(self) -> Surface | None:
         """Facing out of the part; None unless the edge is straight or circular."""
         own = self.sections
-        points = arcs(own.centres, *own.contacts, 1 if own.centres is None else 8)
+        points = arcs(own.centres, own.contacts, 1 if own.centres is None else 8)
         found = self._extruded(points) if self.is_straight else self._turned(points)
         middle = points[:1, points.shape[1] // 2] if own.centres is not None else points[:1].mean(axis=1)
         return found and (

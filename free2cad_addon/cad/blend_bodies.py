@@ -35,7 +35,7 @@ def bodies_of(plan: Plan, owner: str, number: int) -> list[Body]:
 
 def _rings(plan: Plan, sections: Sections, corner: np.ndarray) -> np.ndarray:
     """Sections as polygons, (n, k, 3): the blend itself, then back round the corner."""
-    return np.concatenate([arcs(sections.centres, *sections.contacts, plan.facets), corner], axis=1)
+    return np.concatenate([arcs(sections.centres, sections.contacts, plan.facets), corner], axis=1)
 
 
 def _tube(plan: Plan, own: Tube, rims: Iterator[Face]) -> Body:
@@ -131,8 +131,8 @@ def _skinned(rings: np.ndarray, labels: np.ndarray, faces: list[Face], caps: lis
 def _patch(patch: Patch, facets: int, rim: Face) -> Body:
     rows, shares, triangles = _patch_layout(facets)
     centre = None if patch.centre is None else patch.centre[None]
-    lefts, rights = arcs(centre, patch.contacts[[0, 0]], patch.contacts[1:], facets)
-    points = arcs(centre, lefts[rows], rights[rows], shares)[:, 0]
+    borders = arcs(centre, patch.contacts[[(0, 0), (1, 2)], :], facets)
+    points = arcs(centre, borders[:, rows], shares)[:, 0]
     labels = (np.arange(len(triangles)) >= facets**2).astype(np.intp)
     return Body(_facing_out(Mesh(np.vstack([points, patch.apex]), triangles)), labels, (patch.face, rim))
 

@@ -177,7 +177,8 @@ def _patch(face: Face, ends: list[End], size: float, gap: float) -> Patch:
         for side, surface in enumerate(end.band.surfaces):
             normal = end.band.run.normals[side, end.tip]
             home = next((each for each in sides if each[1] @ normal > SMOOTH), None)
-            sides += [] if home else [home := (surface, normal, [])]
+            if home is None:
+                sides.append(home := (surface, normal, []))
             home[2].extend([end.band.sections.contacts[side, end.tip], end.heading])
     if [len(side[2]) for side in sides] != [4, 4, 4]:
         raise MisfitError

@@ -97,13 +97,12 @@ def sections_of(
     return Sections(points, headings, contacts, normals, None)
 
 
-def arcs(
-    centres: np.ndarray | None, starts: np.ndarray, ends: np.ndarray, count: int | np.ndarray
-) -> np.ndarray:
+def arcs(centres: np.ndarray | None, tips: np.ndarray, count: int | np.ndarray) -> np.ndarray:
     """(n, count + 1, 3) evenly along each arc, or along each line if there are no centres.
 
-    `count` may instead be a share of the way along each, (n, 1, 1).
+    `tips` are the starts and the ends, (2, n, 3). `count` may instead be a share of each, (n, 1, 1).
     """
+    starts, ends = tips
     shares = np.arange(count + 1)[:, None] / count if isinstance(count, int) else count
     if centres is None:
         return starts[:, None] + shares * (ends - starts)[:, None]

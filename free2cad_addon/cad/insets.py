@@ -80,6 +80,10 @@ def _bridges(
         or not meeting(one.body.box[None], other.body.box).any()
     ):
         return []
+
+    def let_through(tool: Tool, face: Face) -> Shape | None:
+        return grown_as("add", tool.shape, lambda each: 2 * thickness if each == face else distances(each))
+
     found = []
     for face, flat in _flats(one):
         for facing, other_flat in _flats(other):
@@ -93,14 +97,7 @@ def _bridges(
                 )
                 copied = isinstance(one.shape, Copies) or isinstance(other.shape, Copies)
                 if copied or (boxes[:, 1].min(axis=0) > boxes[:, 0].max(axis=0)).all():
-                    first, second = (
-                        grown_as(
-                            "add",
-                            tool.shape,
-                            lambda each, own=own: 2 * thickness if each == own else distances(each),
-                        )  # type: ignore[misc]
-                        for tool, own in ((one, face), (other, facing))
-                    )
+                    first, second = let_through(one, face), let_through(other, facing)
                     if first and second and len(body_of(Common(first, second), segments).labels):
                         found.append(Step("add", Common(first, second)))
     return found

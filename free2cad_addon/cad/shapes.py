@@ -161,7 +161,11 @@ def _grown_profile(profile: Profile, distance: Callable[[str], float]) -> Profil
         return offset(loop, lambda name: distance(_opening(number) + name) * (-1 if number else 1))
 
     outer, *holes = (grown(*each) for each in enumerate(profile.loops))
-    return outer and Profile(outer, tuple(filter(None, holes)))
+    return Profile(outer, tuple(filter(None, holes))) if outer else None
+
+
+def _grown_evenly(profile: Profile, distance: float) -> Profile | None:
+    return _grown_profile(profile, lambda _: distance)
 
 
 def _cap(plane: Plane, loop: Loop, height: float) -> Flat:
@@ -193,7 +197,7 @@ class Prism(Shape):
     def profile_at(self, height: float) -> Profile:
         if not self.slope * height:
             return self.profile
-        moved = _grown_profile(self.profile, lambda _: -self.slope * height)
+        moved = _grown_evenly(self.profile, -self.slope * height)
         names = [[sides_of(loop).names for loop in each.loops] for each in (self.profile, moved) if each]
         if moved is None or names[0] != names[1] or crosses_itself(moved):
             raise Free2CADError("Its taper is too steep for its depth: a side would shrink to nothing.")
@@ -363,17 +367,10 @@ class Turned(Shape):
         ):
             if distance := name != JOINT and distances(Face(self.owner, name)):
                 far = distance * way * math.copysign(1, self.angle)
-                wide = (
-                    profile if distance > 0 else _grown_profile(Profile(profile.outer), lambda _: -distance)
-                )
-                caps = (JOINT, name) if far > 0 else (name, JOINT)
+                wide = None if distance > 0 else _grown_evenly(Profile(profile.outer), -distance)
+                caps, (low, high) = (JOINT, name) if far > 0 else (name, JOINT), sorted((0.0, far))
                 slab = Prism(
-                    self.owner,
-                    self.plane_at(turn),
-                    wide or profile,
-                    *sorted((0, far)),
-                    caps=caps,
-                    prefix=f"{name} ",
+                    self.owner, self.plane_at(turn), wide or profile, low, high, 0.0, caps, f"{name} "
                 )
                 steps.append(Step("add" if distance > 0 else "subtract", slab))
         return tuple(steps)

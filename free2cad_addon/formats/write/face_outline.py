@@ -70,7 +70,11 @@ def _largest(solid: Edges, side: str | None) -> Face:
     facing = (
         solid.normals @ SIDES[side] > 0.7 if side else 1 + 1e-6 * solid.normals[:, 2]
     )  # of equals, the top
-    areas, best, seen = np.bincount(body.labels, norms(area_vectors(body.mesh.corners)) * facing), {}, set()
+    areas, best, seen = (
+        np.bincount(body.labels, norms(area_vectors(body.mesh.corners)) * facing),
+        dict[Face, float](),
+        set(),
+    )
     for label in np.argsort(-areas)[: np.count_nonzero(areas)]:
         if (
             len(best) < 16
@@ -107,7 +111,7 @@ def _loop(
     if kept.sum() < 3:
         return None
     points, beside = points[kept], beside[kept]
-    steps, curves = chords(points), []
+    steps, curves = chords(points), list[_Curve]()
     for label, run in groupby(range(len(points)), beside.__getitem__):
         own = list(run)
         circle = _circle(solid, solid.body.faces[label], plane, points[own[0]])

@@ -79,7 +79,7 @@ def _stub(plan: Plan, end: End, other: End) -> TopoDS_Shape:
 
 
 def _wire(section: Sections, corner: np.ndarray) -> TopoDS_Wire:
-    ((first, middle, last),) = arcs(section.centres, *section.contacts, 2)
+    ((first, middle, last),) = arcs(section.centres, section.contacts, 2)
     wire = BRepBuilderAPI_MakeWire(
         edge(first, last) if section.centres is None else edge(first, middle, last)
     )

@@ -41,7 +41,8 @@ class Builder:
     may_try: Callable[[], bool]  # asked before each try
 
     def solid(self, tools: Tools, outermost: bool = False) -> TopoDS_Shape:
-        solid, done = None, ()
+        solid = None
+        done: Tools = ()
         for batch in self._batches(tools):
             if outermost:
                 self.begin(batch[0])
