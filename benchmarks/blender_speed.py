@@ -69,6 +69,30 @@ def edits(count: int, goal: str) -> None:
     report(f"Apply; {count} operations", [timed(bpy.ops.free2cad.apply)])
 
 
+def report_edits(name: str, owner: bpy.types.PropertyGroup, size: str) -> None:
+    def edit() -> None:
+        setattr(owner, size, getattr(owner, size) * 1.005)
+        bpy.context.view_layer.update()
+
+    report(f"Edit {name}", [timed(edit) for _ in range(7)])
+
+
+def example_edits() -> None:
+    for path in sorted((Path(__file__).parents[1] / "examples" / "parts").glob("*.json")):
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        bpy.ops.free2cad.import_file(filepath=str(path))
+        base = bpy.context.object.free2cad.operations[0]
+        report_edits(f"the base of the example {path.stem}", base, "depth" if base.depth else "height")
+
+
+def pattern_edit() -> None:
+    part = staged(1)
+    part.free2cad.operations[0].width = part.free2cad.operations[0].height = 0.21
+    bpy.ops.free2cad.add_hole(at=(-0.095, -0.095, 1), screw="M3")
+    bpy.ops.free2cad.pattern(count=(20, 20), spacing=(0.01, 0.01))
+    report_edits("a pattern of 400 holes", part.free2cad.operations[1], "diameter")
+
+
 def other_reading(index: int) -> None:
     bpy.context.view_layer.objects.active.free2cad.active_index = index
     bpy.ops.free2cad.other_reading()
@@ -110,6 +134,9 @@ def main() -> None:
     try:
         edits(10, "30")
         edits(50, "300")
+        edits(300, "")
+        example_edits()
+        pattern_edit()
         drawing(5)
         drawing(50)
     finally:

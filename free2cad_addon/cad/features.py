@@ -121,6 +121,7 @@ def blend(result: Result, is_round: bool, edges: tuple[Edge, ...], size: float) 
 
 
 def shell(result: Result, points: Sequence[np.ndarray], thickness: float) -> Shell:
+    picking.need_solid(result.edges)
     box = result.edges.body.box
     new = Shell(
         thickness=thickness or round_size(min(diagonal(box) / 50, np.ptp(box, axis=0).min() / 5)),
@@ -131,6 +132,7 @@ def shell(result: Result, points: Sequence[np.ndarray], thickness: float) -> She
 
 def lid(result: Result, height: float | None, clearance: float) -> Lid:
     """Split at a height in the part's axes, or by default a quarter of the way down."""
+    picking.need_solid(result.edges)
     low, high = result.edges.body.box[:, 2].tolist()
     down = round_size((high - low) / 4) if height is None else high - height
     section = result.solid.slice(high - down).to_polygons()

@@ -12,13 +12,13 @@ from .references import Face
 from .surfaces import Faceted, Flat
 
 
-def _need_solid(solid: Edges) -> None:
+def need_solid(solid: Edges) -> None:
     if not len(solid.body.labels):
         raise Free2CADError("The part is empty, so it has no faces. Switch an operation on.")
 
 
 def triangle_at(solid: Edges, point: np.ndarray) -> int:
-    _need_solid(solid)
+    need_solid(solid)
     return int(Faceted(solid.body.mesh.corners).nearest(point[None])[0])
 
 
@@ -28,7 +28,7 @@ def face_at(solid: Edges, point: np.ndarray) -> Face:
 
 def face_toward(solid: Edges, direction: np.ndarray) -> tuple[Face, np.ndarray]:
     """The face that shows most from a direction, flat if there is one, and the middle of what shows of it."""
-    _need_solid(solid)
+    need_solid(solid)
     corners, labels = solid.body.mesh.corners, solid.body.labels
     shown = norms(area_vectors(corners)) * (solid.normals @ unit(direction)).clip(0) ** 3
     weights = np.bincount(labels, shown)
@@ -71,7 +71,7 @@ def borders_of(solid: Edges, faces: list[Face]) -> list[list[Run]]:
 def runs_at(solid: Edges, point: np.ndarray, pick: str) -> list[Run]:
     """`pick` is "edge", the nearest; "face", its outer border; "parallel", all that run as it does; or
     "all"."""
-    _need_solid(solid)
+    need_solid(solid)
     if pick == "all":
         return solid.runs
     if pick == "face":

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from dataclasses import MISSING, fields, is_dataclass, replace
+from dataclasses import MISSING, fields, replace
+from functools import cache
 from typing import Any, get_args
 
 import numpy as np
@@ -67,16 +68,22 @@ def operation_to_dict(operation: Operation) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Face):
-        return str(value)
     if isinstance(value, tuple):
-        return [_plain(each) for each in value]
-    if not is_dataclass(value):
-        return value.item() if isinstance(value, np.generic) else value
-    own = ((field, getattr(value, field.name)) for field in fields(value))
-    always = _ALWAYS | ({"angle"} if isinstance(value, Rectangle | RegularPolygon) else set())
-    data = {field.name: _plain(each) for field, each in own if each != field.default or field.name in always}
-    return {"shape": _TAGS[type(value)], **data} if type(value) in _TAGS else data  # type: ignore[index]
+        return str(value) if isinstance(value, Face) else [_plain(each) for each in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, float | str | int | None):
+        return value
+    defaults = _left_out(kind := type(value))
+    data = {name: _plain(each) for name, each in vars(value).items() if defaults.get(name, MISSING) != each}
+    return {"shape": _TAGS[kind], **data} if kind in _TAGS else data
+
+
+@cache
+def _left_out(kind: type) -> dict[str, Any]:
+    """The defaults that are not written."""
+    always = _ALWAYS | ({"angle"} if issubclass(kind, Rectangle | RegularPolygon) else set())
+    return {field.name: field.default for field in fields(kind) if field.name not in always}
 
 
 def program_json(program: Program) -> bytes:

@@ -42,7 +42,7 @@ def bevel(part: bpy.types.Object, width: float, segments: int) -> None:
     if not any(each.type == "BEVEL" for each in part.modifiers):
         added = part.modifiers.new("Bevel", "BEVEL")
         added.width, added.segments = width / editing.scale_of(part), segments
-        added.harden_normals, added.miter_outer = True, "MITER_ARC"
+        added.harden_normals = True
     exposed = tools.exposed_bevel(part)
     if exposed is not None:
         # The edges that join a face's holes to its border would clamp the whole Bevel to nearly nothing.

@@ -14,6 +14,7 @@ from ...cad.evaluation import Result
 from ...cad.operation import Operation, Values
 from ...cad.parameters import size_name
 from ...cad.program import Variable
+from ...errors import Free2CADError
 from ...formats.program_json import operation_from_dict, operation_to_dict, variable_from_dict
 from .. import parts
 from . import tools
@@ -38,15 +39,18 @@ def encode(operation: Operation) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _state(text: str) -> State:
+def _state(text: str, stored: str) -> State:
     data, sizes = json.loads(text)
-    return State(operation_from_dict(data), sizes)
+    try:
+        return State(operation_from_dict(data), sizes)
+    except Free2CADError:  # formulas have taken its numbers past what a file may hold
+        return State(decode(stored), sizes)
 
 
 def state_of(entry: Entry) -> State:
     if not entry.state:  # linked from a file of an older format
         return State(operation := decode(entry.data), operation.measured())
-    return _state(entry.state)
+    return _state(entry.state, entry.data)
 
 
 @lru_cache(maxsize=4096)
@@ -87,6 +91,9 @@ def _set(record: Any, **values: Any) -> None:
 def store(part: bpy.types.Object, result: Result, problems: list[str], first: int) -> None:
     """One entry to each operation, matched by id. Those before `first` keep what they store."""
     stack, wanted = part.free2cad, result.program.operations
+    known = set(map(id, operations(part)))
+    for each in (each for each in wanted if id(each) not in known):
+        decode(encode(each), each.name)  # what could not be read back is refused before anything changes
     entries = stack.operations
     ids = [decode(entry.data, entry.name).id for entry in entries]
     if ids != [each.id for each in wanted]:

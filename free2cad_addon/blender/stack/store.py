@@ -101,9 +101,9 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> Resu
 
     parts.enrol(part)
     stack = part.free2cad
+    records.store(part, result, problems, int(by_hand))
     if is_new:
         stack.on_mesh, stack.version = program.base is not None, parts.FORMAT_VERSION
-    records.store(part, result, problems, int(by_hand))
     stack.frame, stack.size = placement.ravel(), size
     if program.base is None:
         own_mesh.write(part, (own.body if own else NOTHING).mesh, placement, force)
