@@ -23,6 +23,7 @@ from .parameters import Mode
 from .profile import Circle, Loop, Profile, Rectangle, RegularPolygon, Slot, centre_of, flatten, placed
 from .references import Edge
 from .surfaces import Faceted, Flat, Round
+from .tools import boxes_of
 
 
 def round_size(size: float) -> float:
@@ -157,15 +158,12 @@ def copy_beside(result: Result, index: int) -> Operation:
     box, face = box_of(flatten(own.profile.outer)), own.on and result.before(index).find(own.on.face)
     size = np.ptp(box_of(own.widest()), axis=0)
     room = box_of(own.plane.to_local(face.points)[:, :2]) if face else np.array([[-np.inf], [np.inf]])
-    taken = np.array(
-        [
-            tool.body.box
-            for each in result.outcomes[1:]
-            for tool in each.active_tools
-            if isinstance(each.operation, Extrusion)
-        ]
-        or [outcome.tools[0].body.box] * len(outcome.tools)
+    alike = (
+        each
+        for each in result.outcomes
+        if isinstance(each.operation, Extrusion) and each.operation.host == own.host
     )
+    taken = boxes_of([tool for each in (outcome, *alike) for tool in each.tools])
     shifts = [1.5 * size * (x, y) for x in range(-3, 4) for y in range(-3, 4) if x or y]
 
     def cost(shift: np.ndarray) -> tuple[bool, int, float]:
@@ -174,7 +172,7 @@ def copy_beside(result: Result, index: int) -> Operation:
         outside = ((box + shift - room) * [[1], [-1]] < 0).any()
         return (
             bool(outside),
-            int(meeting(taken.reshape(-1, 2, 3), box_of(corners)).sum()),
+            int(meeting(taken, box_of(corners)).sum()),
             float((abs(shift) / size) @ (1, 1.1) - 1e-3 * shift[0] / size[0]),
         )
 
