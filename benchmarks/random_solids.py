@@ -73,16 +73,16 @@ def fault_of(shape: TopoDS_Shape, program: Program) -> str:
 def _measure(seed: int, folder: Path, quickly: bool, pipe: Connection) -> None:
     """`quickly` does the export's work in this process, which has OpenCascade loaded already."""
     program, path, at = edited(random_program(seed), seed), folder / "part.step", list[int]()
-    f2c.export(program, folder / "part.stl")
-    if not trimesh.load_mesh(folder / "part.stl").is_volume:
-        return pipe.send("WRONG: the STL is not closed")
     try:
+        f2c.export(program, folder / "part.stl")
+        if not trimesh.load_mesh(folder / "part.stl").is_volume:
+            return pipe.send("WRONG: the STL is not closed")
         if quickly:
             path.write_bytes(step_file(exact_solid(program, at.append), "Part"))
         else:
             f2c.export(program, path)
     except (KernelError, f2c.Free2CADError) as error:
-        at += [int(number) - 1 for number in re.findall(r"of operation (\d+)", str(error))]
+        at += [int(number) - 1 for number in re.findall(r"[Oo]peration (\d+)", str(error))]
         return pipe.send(f"refused, naming a {program.operations[at[-1]].KIND}")
     fault = fault_of(read_step(path), program)
     return pipe.send(f"WRONG: {fault}" if fault else "right")

@@ -125,7 +125,12 @@ class Faceted:
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The index of the triangle nearest to each point."""
-        return distances_to_triangles(points[:, None], self.corners).argmin(axis=1)
+        middles = self.corners.mean(axis=1)
+        apart, radii = norms(points[:, None] - middles), norms(self.corners - middles[:, None]).max(axis=1)
+        rows, columns = (apart - radii <= apart.min(axis=1, keepdims=True)).nonzero()  # the only candidates
+        distances = np.full(apart.shape, np.inf)
+        distances[rows, columns] = distances_to_triangles(points[rows], self.corners[columns])
+        return distances.argmin(axis=1)
 
     def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nearest = self.nearest(points)
