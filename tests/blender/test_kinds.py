@@ -149,6 +149,15 @@ def test_a_pattern_repeats_what_stands_on_its_members_and_skips_copies(block):
     assert (removed().expected, len(block.free2cad.operations)) == (before, 11)
 
 
+def test_a_circular_pattern_goes_round_the_face_that_was_clicked(block):
+    ops.add_hole(at=at(10, 0, 20), screw="M8")
+    ops.add_hole(at=at(10, 9, 20), screw="M2")
+    ops.pattern(style="CIRCLE", at=at(14.5, 0, 10))
+    entry().count, entry().diameter = (5, 1), 24 * MM
+    assert (block.free2cad.error, solid_of(block).genus()) == ("", 6)
+    assert block.free2cad.operations[2].top == pytest.approx(8 * MM, abs=1e-6)
+
+
 def test_ticked_entries_are_mirrored_and_edited_together(block):
     for y in (5, 12):
         ops.add_hole(at=at(20, y, 20))

@@ -48,9 +48,8 @@ def _size(name: str) -> Any:
     kind = int if size.unit == "count" else float
 
     def get(self: Any) -> Any:
-        values = [
-            kind(round(_editing().value_of(*_editing().locate(self, each)) or 0, 12) + 0) for each in names
-        ]
+        found = (_editing().value_of(*_editing().locate(self, each)) for each in names)
+        values = [kind(max(size.least, 0) if each is None else round(each, 12) + 0) for each in found]
         return values if name in PAIRS else values[0]
 
     def put(self: Any, value: Any) -> None:
