@@ -12,7 +12,8 @@ import numpy as np
 
 from ..errors import Free2CADError
 from ..sketch.polyline import cross2, diagonal, norms, unit
-from .parameters import size_name, split_name
+from . import outlines
+from .parameters import NUMBERED, size_name, split_name
 from .profile import (
     Circle,
     Loop,
@@ -26,6 +27,7 @@ from .profile import (
     corner_turns,
     flatten,
     placed,
+    radii_of,
     rotation,
 )
 
@@ -57,6 +59,26 @@ def _own(loop: Loop) -> Values:
     return {"width": width, "height": height} | edges | found
 
 
+def derived_sizes(profile: Profile) -> Values:
+    """Other ways to size a free outline: its walls' thickness, and its corners' angles and radii."""
+    loop = profile.outer
+    if not isinstance(loop, Outline) or len(loop.points) > outlines.MOST_CORNERS:
+        return {}
+    walls = [float(norms(line[1] - line[0])) for _, _, line in outlines.walls(loop)]
+    found = {"thickness": walls[0]} if walls else {}
+    found |= {size_name("corner_angle", 0, k): angle for k, angle in outlines.angles(loop).items()}
+    corners, radii = np.flatnonzero(corner_turns(loop)).tolist(), radii_of(loop).tolist()
+    return found | {size_name("corner_radius", 0, k): radii[k] for k in corners}
+
+
+def replaced_by(profile: Profile, name: str) -> list[str]:
+    """The sizes that give way when this one is typed: to a thickness, the ends of the walls."""
+    if name != "thickness" or not isinstance(loop := profile.outer, Outline):
+        return []
+    count, sides = len(loop.points), [pair for a, b, _ in outlines.walls(loop) for pair in ((a, b), (b, a))]
+    return [size_name("edge", 0, (a + 1) % count) for a, b in sides if (b - a) % count == 2]
+
+
 def _rotation(loop: Loop) -> float:
     if isinstance(loop, Outline):
         return math.atan2(*chords(loop.corners())[0, ::-1])
@@ -68,7 +90,7 @@ def resized(profile: Profile, values: Values) -> Profile:
     wanted: dict[int, dict[Any, float]] = defaultdict(dict)
     for full, value in values.items():
         name, number, edge = split_name(full)
-        wanted[number][edge if name == "edge" else name] = value
+        wanted[number][(name, edge) if name in NUMBERED else name] = value
     return Profile.of(
         _resized(loop, wanted[n]) if wanted[n] else loop for n, loop in enumerate(profile.loops)
     )
@@ -76,14 +98,23 @@ def resized(profile: Profile, values: Values) -> Profile:
 
 def _resized(loop: Loop, wanted: dict[Any, float]) -> Loop:
     if isinstance(loop, Outline):
-        edges = {
-            key: value for key, value in wanted.items() if isinstance(key, int) and key < len(loop.points)
-        }
+        count = len(loop.points)
+        edges, angles, radii = (
+            {key[1]: value for key, value in wanted.items() if key[0] == name and key[1] < count}
+            for name in NUMBERED
+        )
+        if "thickness" in wanted:
+            loop = outlines.with_thickness(loop, wanted["thickness"])
+        if radii:
+            own = dict(enumerate(loop.radii)) | radii
+            loop = replace(loop, radii=tuple(own.get(k, 0.0) for k in range(count)))
         for edge, length in sorted(edges.items()):
             loop = _with_edge(loop, edge, length, set(edges))
         for axis, name in enumerate(("width", "height")):
             if name in wanted:
                 loop = _with_extent(loop, rotation(loop.angle)[:, axis], wanted[name], set(edges))
+        for corner in sorted(angles.keys() & outlines.angles(loop).keys()):
+            loop = outlines.with_angle(loop, corner, angles[corner])
     changes: dict[str, Any] = {
         n: wanted[n] for n in ("width", "height", "rounding", "sides") if n in wanted and n in vars(loop)
     }
@@ -143,7 +174,10 @@ def _with_extent(loop: Outline, direction: np.ndarray, extent: float, fixed: set
     crossed = (places > middles[:, None]) != (np.roll(places, -1) > middles[:, None])
     roomy = np.flatnonzero(np.minimum(gaps, gaps + growth) > 1e-6 * diagonal(corners)).tolist()
     if roomy:
-        shares = (places > middles[min(roomy, key=lambda k: (crossed[k] @ costs, -gaps[k]))]) - 0.5
+        best = min(roomy, key=lambda k: (crossed[k] @ costs, -gaps[k]))
+        is_even = np.allclose(gaps, gaps[::-1], rtol=0, atol=1e-9 * extent)  # then equal sides stay equal
+        lines = middles[[best, -1 - best] if is_even else [best]]
+        shares = (places > lines[:, None]).mean(axis=0) - 0.5
     else:
         shares = (places - levels[[0, -1]].mean()) / (np.ptp(levels) or 1.0)
     for _ in range(20):  # an arc that is stretched bulges more

@@ -38,6 +38,8 @@ SIZES = {
     "sides": Size("Sides", "How many sides", "count", 3, 10_000),
     "edge": Size("Length", "From corner to corner. The edges are numbered in the viewport"),
     "rounding": Size("Corner Radius", "Rounds the profile's corners"),
+    "corner_radius": Size("Radius", "Rounds this corner alone"),
+    "corner_angle": Size("Angle", "Between this corner's two sides", "angle", 0.01, math.pi - 0.01),
     "rotation": Size("Rotation", "The profile's turn on its face", "angle", -1e3, 1e3),
     "offset": _signed("Start Offset", "How far above its face it starts"),
     "taper": Size("Taper", "The slope of its sides: positive narrows", "angle", -1.4, 1.4),
@@ -73,18 +75,20 @@ SIDES = {
     "bottom": (0, 0, -1),
 }
 POSITIONS = (("left", "right", "x"), ("bottom", "top", "y"))  # on each axis, three ways to say the same
+NUMBERED = ("edge", "corner_angle", "corner_radius")  # an outline has one for each side or corner
+_NAME = re.compile(rf"(?:opening_(\d{{1,5}})_)?(?:({'|'.join(NUMBERED)})_([1-9]\d{{0,4}})|(.*))", re.DOTALL)
 
 
 def size_name(name: str, loop: int = 0, edge: int = 0) -> str:
     """Of a size of one loop of a profile: "width", "edge_3", "opening_2_diameter". Edges count from 0."""
-    return f"opening_{loop}_" * bool(loop) + (f"edge_{edge + 1}" if name == "edge" else name)
+    return f"opening_{loop}_" * bool(loop) + (f"{name}_{edge + 1}" if name in NUMBERED else name)
 
 
 def split_name(name: str) -> tuple[str, int, int]:
     """The reverse of `size_name`."""
-    found = re.fullmatch(r"(?:opening_(\d{1,5})_)?(?:edge_([1-9]\d{0,4})|(.*))", name, re.DOTALL)
+    found = _NAME.fullmatch(name)
     assert found is not None
-    return found[3] if found[2] is None else "edge", int(found[1] or 0), int(found[2] or 1) - 1
+    return found[2] or found[4], int(found[1] or 0), int(found[3] or 1) - 1
 
 
 def size_of_name(name: str) -> Size | None:

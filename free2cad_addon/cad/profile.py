@@ -106,6 +106,7 @@ class Outline:
     angle: float = 0.0  # how far it has been turned since it was drawn; the points have that turn in them
     rounding: float = 0.0  # of each corner between two straight sides
     names: tuple[str, ...] = ()  # of its sides, if it was derived from another loop
+    radii: tuple[float, ...] = ()  # of each corner, in place of `rounding` where it is not 0
 
     @classmethod
     def through(cls, corners: np.ndarray, bulges: np.ndarray | None = None) -> Outline:
@@ -121,7 +122,8 @@ class Outline:
     def backward(self) -> Outline:
         """The same sides, run the other way."""
         bulges, names = self.bulges[-2::-1] + self.bulges[-1:], self.names[-2::-1] + self.names[-1:]
-        return replace(self, points=self.points[::-1], bulges=tuple(-b + 0.0 for b in bulges), names=names)
+        new = replace(self, points=self.points[::-1], radii=self.radii[::-1], names=names)
+        return replace(new, bulges=tuple(-b + 0.0 for b in bulges))
 
 
 Loop = Rectangle | Circle | RegularPolygon | Outline
@@ -178,7 +180,16 @@ def side_points(loop: Loop, segments: Segments) -> list[np.ndarray]:
 
 
 def rounding_of(loop: Loop) -> float:
-    return min(loop.width, loop.height) / 2 if isinstance(loop, Slot) else getattr(loop, "rounding", 0.0)
+    """The largest radius of its corners."""
+    if isinstance(loop, Slot):
+        return min(loop.width, loop.height) / 2
+    return max((getattr(loop, "rounding", 0.0), *getattr(loop, "radii", ())))
+
+
+def radii_of(loop: Loop) -> np.ndarray:
+    if isinstance(loop, Outline) and len(loop.radii) == len(loop.points):
+        return np.array([each or loop.rounding for each in loop.radii])
+    return np.full(len(loop.bulges), rounding_of(loop))
 
 
 def angle_of(loop: Loop) -> float:
@@ -203,7 +214,9 @@ def corner_turns(loop: Loop) -> np.ndarray:
 
 
 def largest_rounding(loop: Loop) -> float:
-    reach = np.tan(abs(corner_turns(loop)) / 2)
+    """With its corners' radii in the proportions that they have."""
+    shares = radii_of(loop) / rounding_of(loop) if rounding_of(loop) else 1.0
+    reach = shares * np.tan(abs(corner_turns(loop)) / 2)
     return float((norms(chords(loop.corners())) / (reach + np.roll(reach, -1) + 1e-12)).min())
 
 
@@ -215,7 +228,7 @@ def sides_of(loop: Loop) -> Outline:
     names = list(getattr(loop, "names", ())) or names
     if radius:
         turns, after = corner_turns(loop), unit(chords(corners))
-        reach = radius * np.tan(abs(turns) / 2)[:, None]
+        reach = (radii_of(loop) * np.tan(abs(turns) / 2))[:, None]
         corners = np.stack([corners - reach * np.roll(after, 1, axis=0), corners + reach * after], 1)
         corners, bulges = (
             corners.reshape(-1, 2),
@@ -246,6 +259,7 @@ def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray
     if not isinstance(loop, Circle):
         changes["angle"] = loop.angle + angle
     if isinstance(loop, Outline):
+        changes["radii"] = tuple(each * scale for each in loop.radii)
         return replace(loop.with_corners(loop.corners() @ matrix + shift), **changes)
     x, y = map(float, loop.centre @ matrix + shift)
     return replace(loop, centre=(x, y), **changes)

@@ -387,6 +387,7 @@ _FIELDS: dict[str, Reader] = {
     "points": _listed(_point),
     "at": _listed(_vector),
     "bulges": _listed(_bulge),
+    "radii": _listed(_size("corner_radius")),
     "outer": _loop,
     "holes": _listed(_loop),
     "profile": profile_from_dict,

@@ -8,7 +8,7 @@ from scenes import active, curves_of, draw, drawn, parse, ring, state, strokes_o
 from free2cad_addon.blender import parts
 from free2cad_addon.blender.pen import aids, preview, strokes, views
 from free2cad_addon.blender.pen import start as pen
-from free2cad_addon.blender.ui import overlay, viewport
+from free2cad_addon.blender.ui import overlay, sizes
 from free2cad_addon.cad.solid import from_mesh
 
 ISOMETRIC = view_of(azimuth=-math.pi / 4, elevation=math.asin(3**-0.5))
@@ -162,5 +162,7 @@ def test_the_active_operation_is_outlined_and_has_an_arrow(part):
     part.free2cad.active_index = 2
     points = shown(overlay.ACTIVE_EDGES)[0].points.reshape(-1, 3)
     assert np.ptp(points, axis=0) == pytest.approx([0.012, 0.012, 0.01], rel=0.03)
-    arrow = np.array(viewport.arrow_matrix(part))
-    assert pytest.approx(np.array([(0, 0, -1), (0.014, -0.002, 0.01)]), abs=1e-6) == arrow[:3, 2:].T
+    (arrow,) = (
+        each.handle for each in sizes.laid_out(bpy.context, view_of()).grips if each.handle.kind == "depth"
+    )
+    assert [*arrow.point, *arrow.axes[0]] == pytest.approx([0.014, -0.002, 0, 0, 0, -1], abs=1e-6)

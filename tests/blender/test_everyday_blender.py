@@ -61,6 +61,7 @@ ACTIONS = {  # what to do first, and the operator's options
     "revolve": (half_an_outline, {}),
     "sweep": (lambda: half_an_outline(1), {}),
     "new_sketch": (None, {}),
+    "begin": (None, {}),
     "keep_drawing": (None, {}),
     "draw_on_face": (None, {}),
     "sketch_from_model": (None, {"strokes": 8}),
@@ -92,7 +93,8 @@ ACTIONS = {  # what to do first, and the operator's options
 
 def test_every_undoable_operator_is_tried_below():
     undoable = {each.bl_idname for each in CLASSES if "UNDO" in getattr(each, "bl_options", ())}
-    assert undoable == {f"free2cad.{name}" for name in ACTIONS}
+    by_mouse = ("choose", "drag_handle")  # in tests/window/editing.py
+    assert undoable == {f"free2cad.{name}" for name in (*ACTIONS, *by_mouse)}
 
 
 @pytest.mark.parametrize("name", ACTIONS)

@@ -19,11 +19,23 @@ MM = 1e-3
 BUTTONS = {
     "New Sketch": (100, 45),
     "Parse": (100, 75),
-    "Keep Drawing": (80, 105),
-    "Draw on Face": (205, 105),
-    "Return to View": (225, 105),
+    "Revolve": (70, 105),
+    "Keep Drawing": (80, 130),
+    "Draw on Face": (205, 130),
+    "Return to View": (225, 130),
+    "Show Strokes": (245, 130),
+    "STEP": (200, 194),
 }
 WOBBLE = np.random.default_rng(0)
+KEYS = dict(
+    zip(
+        "0123456789. ",
+        ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "PERIOD", "SPACE"],
+        strict=True,
+    )
+)
+KEYS["="] = "EQUAL"
+actions = []  # strokes, clicks, drags, shortcuts and typed values; turning the view is free
 
 
 def start(script, only):
@@ -35,6 +47,8 @@ def start(script, only):
         0,
         False,
     )
+
+    preferences.system.viewport_aa = "OFF"  # for a software renderer
 
     def steps():
         preferences.extensions.repos.new(name="Trial", module="trial")
@@ -103,6 +117,11 @@ def fresh_file():
         bpy.ops.wm.read_homefile(use_factory_startup=True)
     yield
     bpy.context.preferences.view.language = "en_US"
+    yield from key("ESC")
+    actions.clear()
+
+
+def open_sidebar():
     area().spaces.active.show_region_ui = True
     yield from key("ESC")
     region("UI").active_panel_category = "Free2CAD"
@@ -117,17 +136,32 @@ def send(kind, value, point, **held):
 
 
 def key(name, **held):
+    if not name.startswith(("NUMPAD", "WHEEL")):
+        actions.append(name)
     send("MOUSEMOVE", "NOTHING", (120, 120))
     send(name, "PRESS", (120, 120), **held)
     send(name, "RELEASE", (120, 120), **held)
     yield from wait()
 
 
+def type_text(text, end="RET", point=(120, 120)):
+    """A value with its Tab or Enter."""
+    actions.append(text or end)
+    for letter in text:
+        name = KEYS.get(letter, letter.upper() if letter.isalpha() else "MINUS")
+        for value in ("PRESS", "RELEASE"):
+            send(name, value, point, **({"unicode": letter} if value == "PRESS" else {}))
+    yield
+    if end:
+        send(end, "PRESS", point)
+        send(end, "RELEASE", point)
+        yield
+
+
 def type_in(text, point):
     """Into the field that has the keyboard; then confirm the field, and its dialog."""
-    names = ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE"]
     for letter in text:
-        send(names[int(letter)], "PRESS", point, unicode=letter)
+        send(KEYS[letter], "PRESS", point, unicode=letter)
     for _ in range(2):
         send("RET", "PRESS", point)
         send("RET", "RELEASE", point)
@@ -135,6 +169,8 @@ def type_in(text, point):
 
 
 def drag(points, button="LEFTMOUSE", hover=0, **held):
+    if button != "MIDDLEMOUSE":
+        actions.append(button)
     send("MOUSEMOVE", "NOTHING", points[0])
     yield from wait(hover)
     send(button, "PRESS", points[0], **held)
@@ -151,8 +187,50 @@ def click(point, **held):
 
 
 def press(button):
+    if not area().spaces.active.show_region_ui:
+        yield from open_sidebar()
     (x, y), sidebar = BUTTONS[button], region("UI")
     yield from click((sidebar.x - region().x + x, sidebar.y - region().y + sidebar.height - y))
+
+
+def sizes():
+    """The labels and the handles on the model."""
+    with here():
+        return module("blender.ui.sizes").laid_out(
+            bpy.context, module("blender.pen.views").of_viewport(bpy.context)
+        )
+
+
+def label(size):
+    x, y = next(each.centre for each in sizes().labels if each.size == size)
+    return np.array([x, region().height - y])
+
+
+def grip(kind, near=None):
+    """Where a handle shows; of several, the one nearest to a point of the world."""
+    found = [
+        (0, region().height) + each.centre * (1, -1) for each in sizes().grips if each.handle.kind == kind
+    ]
+    return min(found, key=lambda each: 0 if near is None else np.linalg.norm(each - on_screen(near)))
+
+
+def fill(*values):
+    """Into the size that is ready, and the next ones. None skips one."""
+    if values[0] is None:
+        yield from key("RET")
+    for number, value in enumerate(values, 1):
+        yield from type_text("" if value is None else f"{value}", "RET" if number == len(values) else "TAB")
+    assert not window().modal_operators, module("blender.ui.pointer").current.typing
+
+
+def pick(item, point, picture=None):
+    """From the context menu at a point of the world. Blender does not tell scripts where a menu's items are,
+    so the item is typed, which like a click is one action."""
+    yield from drag([on_screen(point)], "RIGHTMOUSE", hover=1)
+    if picture:
+        yield from shot(picture, park=False)
+    yield from type_text(item, point=on_screen(point))
+    yield
 
 
 def orbit(right, up):

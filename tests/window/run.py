@@ -20,7 +20,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("script", choices=["walkthrough", "jobs"])
+    parser.add_argument("script", choices=["everyday", "editing", "walkthrough", "jobs"])
     parser.add_argument("zip", type=Path, help="built for that Blender's Python")
     parser.add_argument("out", type=Path)
     parser.add_argument("blender", nargs="+", help="the command that starts Blender")
@@ -34,8 +34,8 @@ def main():
 
     out = options.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
-    for name in ("driver.py", f"{options.script}.py"):
-        shutil.copy(HERE / name, out)
+    for path in HERE.glob("*.py"):
+        shutil.copy(path, out)
     shutil.copy(options.zip, out / "extension.zip")
     for leftover in (out / "passed", *out.glob("*.request")):
         leftover.unlink(missing_ok=True)

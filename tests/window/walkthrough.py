@@ -1,4 +1,4 @@
-"""The tutorial, with the mouse: new sketch, draw, orbit, parse, drag a depth, draw a hole, undo, save."""
+"""A plate, with the mouse: new sketch, draw, orbit, parse, drag a depth, draw a hole, undo, save."""
 
 import math
 
@@ -10,7 +10,7 @@ from driver import MM
 PLATE, BOSS, HOLE = 60 * 40 * 12, math.pi * 9**2 * 14, math.pi * 6**2 * 12  # in cubic millimetres
 
 
-def tutorial():
+def plate():
     yield from do.press("New Sketch")
     yield from do.wait(6)
     pencil = do.active()
@@ -27,7 +27,7 @@ def tutorial():
     yield from do.preview()
     assert do.module("blender.pen.preview").current.ghosts
     assert len(bpy.data.objects) == 4
-    yield from do.shot("tutorial-draw")
+    yield from do.shot("plate-draw")
 
     drawn_from = do.region().data.perspective_matrix.copy()
     yield from do.orbit(70, 30)
@@ -38,11 +38,11 @@ def tutorial():
     assert (len(part.free2cad.operations), holes, pencil.mode) == (3, 1, "OBJECT")
     yield from do.press("Return to View")
     assert np.allclose(do.region().data.perspective_matrix, drawn_from, atol=1e-3)
-    yield from do.shot("tutorial-parse")
+    yield from do.shot("plate-parse")
 
     base, up = part.free2cad.operations[0], np.array([0, 20])
     depth, height = base.depth, part.dimensions.z
-    tip = do.on_screen(part.location + part.matrix_world.col[2].xyz * depth) + 2.6 * up
+    tip = do.grip("depth")
     yield from do.drag([tip + i * up for i in range(4)], hover=2)
     yield from do.wait()
     do.near(do.active().dimensions.z - height, base.depth - depth, 1e-3)
@@ -54,17 +54,17 @@ def tutorial():
     yield from do.key("Z", ctrl=True, shift=True)
     part = do.active()
     base = part.free2cad.operations[0]
-    yield from do.shot("tutorial-depth")
+    yield from do.shot("plate-depth")
 
     yield from do.orbit(35, 20)
     yield from do.press("Keep Drawing")
     centre = np.array([-14 * MM, part.location.y - base.height / 2, thickened / 2])
     yield from do.draw(*do.cylinder(centre, (0, base.height, 0), 5 * MM))
     yield from do.preview()
-    yield from do.shot("tutorial-keep-drawing")
+    yield from do.shot("plate-keep-drawing")
     yield from do.parse()
     assert (do.active(), do.measure(part)[1], part.free2cad.operations[0].depth) == (part, 2, thickened)
-    yield from do.shot("tutorial-second-hole")
+    yield from do.shot("plate-second-hole")
 
     yield from do.key("Z", ctrl=True)
     assert do.measure(bpy.data.objects["Part"])[1] == 1
@@ -165,4 +165,4 @@ def every_screen():
             yield from do.key("ESC")
 
 
-STEPS = [tutorial, drawing_aids, every_screen]
+STEPS = [plate, drawing_aids, every_screen]

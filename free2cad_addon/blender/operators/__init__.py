@@ -1,7 +1,6 @@
 """The buttons. Each one checks that it applies, calls the modules that do the work, and reports."""
 
-from . import drawing, features, files, flat, formulas, parse, stack
+from . import drawing, features, files, flat, formulas, on_model, parse, stack
 
-CLASSES = tuple(
-    each for module in (parse, flat, drawing, features, stack, formulas, files) for each in module.CLASSES
-)
+MODULES = (parse, flat, drawing, features, stack, formulas, on_model, files)
+CLASSES = tuple(each for module in MODULES for each in module.CLASSES)

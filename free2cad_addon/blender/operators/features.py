@@ -17,7 +17,7 @@ from ...cad.parameters import OPTIONS, SIDES, SIZES
 from ...errors import Free2CADError
 from .. import parts
 from ..stack.properties import items_of, limits_of
-from .base import Action, Clicking, PartAction
+from .base import Action, Clicking, PartAction, take_up_tool
 
 
 def _at() -> Any:
@@ -49,6 +49,7 @@ class Point(bpy.types.PropertyGroup):
 
 class Feature(Clicking, Action):
     at: _at()
+    size_name = ""
 
     @classmethod
     def why_not(cls, context: bpy.types.Context) -> str:
@@ -63,6 +64,13 @@ class Feature(Clicking, Action):
 
     def needs_click(self, context: bpy.types.Context) -> bool:
         return self.given("at") is None
+
+    def conclude(self, context: bpy.types.Context) -> set[str]:
+        """With the tool in hand, its first size is ready to be typed."""
+        outcome = super().conclude(context)
+        if "FINISHED" in outcome:
+            take_up_tool(context)
+        return outcome
 
     def side_in_world(self, context: bpy.types.Context, side: str = "VIEW") -> Any:
         from ..pen import views
@@ -125,6 +133,9 @@ class FREE2CAD_OT_add_operation(Feature):
     def why_not(cls, context: bpy.types.Context) -> str:
         return ""
 
+    def wants(self) -> str:
+        return "place"
+
     def begins_a_part(self, context: bpy.types.Context) -> bool:
         on_mesh = self.given("at") is not None and not Feature.why_not(context)
         return bool(self.new_part) or not (parts.is_part(context.view_layer.objects.active) or on_mesh)
@@ -147,33 +158,63 @@ class FREE2CAD_OT_add_operation(Feature):
         )
 
 
-class FREE2CAD_OT_add_hole(Feature):
-    """Click a flat or a round face to drill through it, for a screw or at a diameter"""
-
-    bl_idname = "free2cad.add_hole"
-    bl_label = "Hole"
-
-    style: _option("style", options={"SKIP_SAVE"})
-    screw: _option("screw", options={"SKIP_SAVE"})
-    fit: _option("fit", options={"SKIP_SAVE"})
-
-    def make(self, context: bpy.types.Context, adding: Any) -> None:
-        screw = "none" if self.screw == "NONE" else self.screw
-        adding.hole(
-            self.given("at"), self.side_in_world(context), self.style.lower(), screw, self.fit.lower()
-        )
-
-
 class _OnSeveral(Feature):
+    """Shift-clicks gather points, and the part shows the result so far."""
+
     also: CollectionProperty(type=Point, description="More points", options={"HIDDEN", "SKIP_SAVE"})
 
     def points(self) -> list[Any]:
         return [each for each in (self.given("at"), *(point.at for point in self.also)) if each is not None]
 
+    def take(self, point: Any, _normal: Any, _event: bpy.types.Event) -> None:
+        (self.also.add() if self.clicks else self).at = point
+
+    def goes_on(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
+        if not event.shift or self.model is None:
+            return False
+        if self.clicks == 1:
+            self.size_asked = {name: getattr(self, name) for name in filter(None, [self.size_name])}
+        self.take_back()
+        self.execute(context)
+        context.workspace.status_text_set("Shift-click for more. Click the last, or Enter. Esc: cancel")
+        return True
+
+    def take_back(self) -> None:
+        from ..stack import adding
+
+        if self.model is not None and hasattr(self, "size_asked"):
+            adding.restore(self.model.obj, self.model.result.program)
+            for name, value in self.size_asked.items():
+                setattr(self, name, value)
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        self.take_back()
+        super().cancel(context)
+
+
+class FREE2CAD_OT_add_hole(_OnSeveral):
+    """Click a flat or a round face to drill through it, for a screw or at a diameter"""
+
+    bl_idname = "free2cad.add_hole"
+    bl_label = "Hole"
+    prompt = "Click where the hole goes; Shift-click for several"
+
+    style: _option("style", options={"SKIP_SAVE"})
+    screw: _option("screw", options={"SKIP_SAVE"})
+    fit: _option("fit", options={"SKIP_SAVE"})
+
+    def wants(self) -> str:
+        return "place"
+
+    def make(self, context: bpy.types.Context, adding: Any) -> None:
+        screw = "none" if self.screw == "NONE" else self.screw
+        adding.holes(
+            self.points() or [None], self.side_in_world(context), self.style.lower(), screw, self.fit.lower()
+        )
+
 
 class _Blend(_OnSeveral):
-    prompt = "Click near an edge of the part"
-    size_name = ""
+    prompt = "Click an edge; Shift-click for several"
 
     pick: EnumProperty(
         name="Edges",
@@ -189,6 +230,9 @@ class _Blend(_OnSeveral):
 
     def needs_click(self, context: bpy.types.Context) -> bool:
         return super().needs_click(context) and self.pick != "ALL"
+
+    def wants(self) -> str:
+        return "face" if self.pick == "FACE" else "edge"
 
     def make(self, context: bpy.types.Context, adding: Any) -> None:
         if not self.points() and self.pick != "ALL":
@@ -223,7 +267,8 @@ class FREE2CAD_OT_shell(_OnSeveral):
 
     bl_idname = "free2cad.shell"
     bl_label = "Shell"
-    prompt = "Click the face to leave open"
+    prompt = "Click the face to leave open; Shift-click for several"
+    size_name = "thickness"
 
     thickness: _size("thickness")
     closed: BoolProperty(
@@ -310,6 +355,12 @@ class FREE2CAD_OT_retarget(_OfPart):
     bl_idname = "free2cad.retarget"
     bl_label = "Pick on the Part"
     prompt = "Click on the part"
+
+    def wants(self) -> str:
+        from ..stack import records
+
+        kind = records.state_of(parts.active_entry(bpy.context.view_layer.objects.active)).operation.KIND
+        return {"extrusion": "place", "hole": "place", "fillet": "edge", "chamfer": "edge"}.get(kind, "face")
 
     def make(self, context: bpy.types.Context, adding: Any) -> None:
         if self.given("at") is None:

@@ -54,8 +54,15 @@ class Adding:
     def primitive(self, shape: str, mode: Mode, at: Point | None, side: np.ndarray) -> None:
         self.add(features.primitive(shape, mode, *self.place(at, side)))
 
-    def hole(self, at: Point | None, side: np.ndarray, style: str, screw: str, fit: str) -> None:
-        self.add(features.hole(*self.place(at, side), style, screw, fit, 1 / editing.metres_of(self.part)))
+    def holes(self, points: list[Point | None], side: np.ndarray, style: str, screw: str, fit: str) -> None:
+        """Several are of one size, and are chosen together."""
+        places, metre = [self.place(at, side) for at in points], 1 / editing.metres_of(self.part)
+        size = min(size for _, _, size in places)
+        for plane, centre, _ in places:
+            self.add(features.hole(plane, centre, size, style, screw, fit, metre))
+            self.result = editing.begin(self.part)
+        for entry in self.part.free2cad.operations[-len(places) :]:
+            entry.chosen = len(places) > 1
 
     def blend(self, is_round: bool, points: list[Point], pick: str, size: float) -> None:
         edges = features.edges_at(self.result, [self.point(each) for each in points], pick)
@@ -160,6 +167,14 @@ class Adding:
         else:
             raise Free2CADError("This operation stands on no face.")
         store.write(self.part, self.result.program.with_operation(index, new))
+
+
+def restore(part: bpy.types.Object, program: Program) -> None:
+    """As it was before a feature was tried on it, which may be a plain mesh."""
+    if program.operations:
+        store.write(part, program)
+    elif parts.is_part(part):
+        store.forget(part)
 
 
 def new_part(context: bpy.types.Context, shape: str, size: float) -> bpy.types.Object:

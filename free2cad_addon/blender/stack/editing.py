@@ -15,7 +15,7 @@ from ...cad.kinds import Extrusion
 from ...cad.kinds.pattern import Repetition
 from ...cad.kinds.profiled import Profiled
 from ...cad.operation import Operation, Typed
-from ...cad.parameters import POSITIONS, Unit, size_name, size_of_name, split_name
+from ...cad.parameters import NUMBERED, POSITIONS, Unit, size_name, size_of_name, split_name
 from ...cad.profile import angle_of, chords
 from ...cad.program import Program, Variable
 from ...errors import Free2CADError
@@ -52,7 +52,7 @@ def _is_readable(entry: Entry) -> bool:
 
 def locate(owner: Any, name: str) -> tuple[Entry, str]:
     """The entry that a property belongs to, and the full name of the size that it stands for."""
-    if name != "edge":
+    if name not in NUMBERED:
         return owner, size_name(name, owner.loop * (name in _OF_A_LOOP))
     entry = owner.id_data.path_resolve(owner.path_from_id().rpartition(".")[0])
     return entry, size_name(name, entry.loop, owner.index)
@@ -103,7 +103,7 @@ def sizes_shown(entry: Entry) -> list[str]:
     return [
         name
         for name, (own, loop, _) in names.items()
-        if loop == entry.loop or own not in {*_OF_A_LOOP, "edge"}
+        if loop == entry.loop or own not in {*_OF_A_LOOP, *NUMBERED}
     ]
 
 
@@ -162,6 +162,11 @@ def set_formula(entry: Entry, name: str, text: str) -> None:
     part, size, now = entry.id_data, size_of_name(name), state_of(entry).sizes.get(name)
     if size is None or now is None:
         raise Free2CADError(f"This operation has no {size.label if size else repr(name)}.")
+    variable, is_named, value_text = (each.strip() for each in text.partition("="))
+    if is_named and variable:  # "wall = 2" makes the variable too
+        begin(part, parts.index_of(entry))
+        set_variable(part, variable, value_text, size.unit)
+        text = variable
     value: Typed = _stored(part, begin(part).program, text, size.unit) if text.strip() else now
     if isinstance(value, str) and not any(formulas.names_in(node := formulas.parse(value))):
         value = formulas.value_of(node, lambda _: 0.0)

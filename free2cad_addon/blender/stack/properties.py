@@ -17,7 +17,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...cad.parameters import LONGEST, OPTIONS, SIZES, Size
+from ...cad.parameters import LONGEST, NUMBERED, OPTIONS, SIZES, Size
 from .. import parts
 
 PAIRS = ("count", "spacing")  # each is one property for two sizes
@@ -104,6 +104,8 @@ def _leave_out(entry: Any, text: str) -> None:
 class Edge(bpy.types.PropertyGroup):
     index: IntProperty()
     length: _size("edge")
+    corner_angle: _size("corner_angle")  # at its start
+    corner_radius: _size("corner_radius")
 
 
 class ToolSlot(bpy.types.PropertyGroup):
@@ -152,7 +154,9 @@ class Entry(bpy.types.PropertyGroup):
 
 
 Entry.__annotations__ |= {name: _option(name) for name in OPTIONS}
-Entry.__annotations__ |= {name: _size(name) for name in SIZES if name != "edge" and not name.endswith("_2")}
+Entry.__annotations__ |= {
+    name: _size(name) for name in SIZES if name not in NUMBERED and not name.endswith("_2")
+}
 
 
 def _variable_value(size: Size) -> Any:

@@ -4,34 +4,32 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
+import blf
 import bpy
+import gpu
 import numpy as np
 
-from ...cad.contours import drawn_edges
+from ...cad.contours import Wireframe
+from ...cad.dimensions import effects_of
+from ...cad.kinds import Extrusion
 from ...cad.kinds.profiled import Profiled
 from ...cad.profile import Outline
 from ...cad.program import Mesh
 from ...cad.transforms import moved, transformed_mesh
 from ...sketch.polyline import unit
-from .. import meshes, parts
+from .. import parts
 from ..pen import aids, strokes, timers, views
 from ..pen.views import View
-from ..stack import own_mesh, records, tools
+from . import marks, pointer, sizes
+from .marks import Color, Shape, Text
 
-Color = tuple[float, ...]
 GRID, GROUND = (0.6, 0.7, 0.8, 0.14), (0.6, 0.7, 0.8, 0.09)
 GHOST, GHOST_EDGES = (0.2, 0.6, 1.0, 0.2), (0.3, 0.65, 1.0, 0.45)
 CUT, CUT_EDGES = (0.8, 0.1, 0.3, 0.3), (0.9, 0.15, 0.35, 0.5)
-ACTIVE, ACTIVE_EDGES = (1.0, 0.75, 0.1, 0.14), (1.0, 0.8, 0.2, 1.0)
+ACTIVE, ACTIVE_EDGES = (1.0, 0.75, 0.1, 0.1), (1.0, 0.8, 0.2, 0.8)
 UNEXPLAINED, IGNORED, TOGETHER = (1.0, 0.08, 0.05, 1.0), (0.35, 0.35, 0.35, 1.0), (0.1, 0.9, 0.9, 1.0)
-
-
-class Shape(NamedTuple):
-    points: np.ndarray  # (n, 2, 3) segments or (n, 3, 3) triangles, in the world
-    color: Color
-    width: float = 1.0
 
 
 def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
@@ -42,15 +40,13 @@ def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
             yield from _grid(np.array(pencil.matrix_world), settings.step, view)
         if settings.preview and (preview := timers.loaded("preview")):
             for ghost, mode in preview.current.ghosts:
-                yield from _solid(ghost, view, *((GHOST, GHOST_EDGES) if mode == "add" else (CUT, CUT_EDGES)))
-    if parts.is_part(active) and not parts.why_not_editable(active) and active.select_get():
-        entry = parts.active_entry(active)
-        own = [each.tool for each in tools.holders(entry) if each.tool is not None]
-        for obj in own or [active] * (parts.index_of(entry) == 0 and not active.free2cad.on_mesh):
-            matrix = active.matrix_world if obj == active else active.matrix_world @ obj.matrix_parent_inverse
-            yield from _solid(
-                transformed_mesh(meshes.read(obj.data), np.array(matrix)), view, ACTIVE, ACTIVE_EDGES
-            )
+                yield from _solid(
+                    Wireframe(ghost), view, *((GHOST, GHOST_EDGES) if mode == "add" else (CUT, CUT_EDGES))
+                )
+    if (model := pointer.active_model(context)) is not None and not pointer.current.wants:
+        for index in {parts.index_of(parts.active_entry(active)), *parts.chosen_indices(active)}:
+            for mesh in effects_of(model.result, index):
+                yield from _solid(_wireframe(mesh, model.to_world.tobytes()), view, ACTIVE, ACTIVE_EDGES)
     sketch = parts.active_sketch(context)
     if sketch is None:
         yield from _strokes(context, strokes.Annotations(context.scene).read())
@@ -65,9 +61,14 @@ def _grid(matrix: np.ndarray, step: float, view: View) -> Iterator[Shape]:
     yield Shape(moved(aids.grid_lines(back, step), matrix), GRID)
 
 
-def _solid(mesh: Mesh, view: View, fill: Color, line: Color) -> Iterator[Shape]:
-    if len(mesh.triangles):
-        edges = drawn_edges(mesh, view.camera)
+@lru_cache(maxsize=16)
+def _wireframe(mesh: Mesh, matrix: bytes) -> Wireframe:
+    return Wireframe(transformed_mesh(mesh, np.frombuffer(matrix).reshape(4, 4)))
+
+
+def _solid(wireframe: Wireframe, view: View, fill: Color, line: Color) -> Iterator[Shape]:
+    if len((mesh := wireframe.mesh).triangles):
+        edges = wireframe.edges(view.camera)
         yield Shape(mesh.vertices[mesh.triangles[edges.front]], fill)
         yield Shape(edges.ends, line, 1.5)
 
@@ -90,52 +91,66 @@ def _strokes(context: bpy.types.Context, drawn: list[strokes.Stroke]) -> Iterato
         yield Shape(np.concatenate(each), color, 5.0 if color == UNEXPLAINED else 3.0)
 
 
-def labels(context: bpy.types.Context) -> Iterator[tuple[np.ndarray, str]]:
-    """The number of each edge of a free outline, at its middle, as the panel lists them."""
-    part = context.view_layer.objects.active
-    if parts.why_not_editable(part) or not part.select_get():
+def _edge_numbers(context: bpy.types.Context, view: View) -> Iterator[Text]:
+    """Of a free outline, as the panel lists them."""
+    if (model := pointer.active_model(context)) is None:
         return
-    entry = parts.active_entry(part)
-    operation = records.state_of(entry).operation
+    entry = parts.active_entry(model.obj)
+    operation = model.result.outcomes[parts.index_of(entry)].operation
     if not isinstance(operation, Profiled):
         return
     loop = operation.profile.loops[min(entry.loop, len(operation.profile.holes))]
     if isinstance(loop, Outline):
         middles = operation.plane.to_world((loop.corners() + np.roll(loop.corners(), -1, axis=0)) / 2)
-        for number, point in enumerate(moved(middles, own_mesh.to_world(part)), 1):
-            yield point, str(number)
+        if isinstance(operation, Extrusion):  # on the end that shows
+            looks_up = view.camera.back @ model.to_world[:3, :3] @ operation.plane.normal > 0
+            middles = middles + operation.plane.normal * operation.span[int(looks_up)]
+        for number, point in enumerate(view.camera.project(moved(middles, model.to_world)), 1):
+            yield Text(point + np.array([9, -9]) * pointer.ui_scale(), str(number), marks.HANDLE)
+
+
+def everything(context: bpy.types.Context, view: View) -> Iterator[Shape | Text]:
+    yield from shapes(context, view)
+    yield from marks.of_pointer(context, view)
+    yield from _edge_numbers(context, view)
+    yield from marks.of_sizes(context, view)
 
 
 def draw(context: bpy.types.Context) -> None:
     """In the region's pixels, after everything else: Grease Pencil is drawn over anything in 3D."""
-    import blf
-    import gpu
+    view = views.Viewport(context.window, context.area, context.region).view
+    for each in everything(context, view):
+        _write(each, view) if isinstance(each, Text) else _paint(each, view)
+    gpu.state.blend_set("NONE")
+
+
+def _paint(shape: Shape, view: View) -> None:
     from gpu_extras.batch import batch_for_shader
 
-    region, scale = context.region, context.preferences.system.ui_scale
-    view = views.Viewport(context.window, context.area, region).view
-
-    def pixels(points: np.ndarray) -> np.ndarray:
-        ahead = (points @ view.matrix[2, :3] + view.matrix[2, 3] > 0).all(axis=1)
-        page = view.camera.project(points[ahead]).reshape(-1, 2)
-        return np.column_stack([page[:, 0], region.height - page[:, 1], 0 * page[:, 0]]).astype(np.float32)
-
+    points, lines = shape.points, shape.points.shape[1] == 2
+    if points.shape[2] == 3:
+        points = view.camera.project(
+            points[(points @ view.matrix[2, :3] + view.matrix[2, 3] > 0).all(axis=1)]
+        )
+    if not len(page := points.reshape(-1, 2)):
+        return
     gpu.state.blend_set("ALPHA")
-    for points, color, width in shapes(context, view):
-        lines = points.shape[1] == 2
-        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR" if lines else "UNIFORM_COLOR")
-        shader.bind()
-        shader.uniform_float("color", color)
-        if lines:
-            shader.uniform_float("viewportSize", (region.width, region.height))
-            shader.uniform_float("lineWidth", width * scale)
-        if len(shown := pixels(points)):
-            batch_for_shader(shader, "LINES" if lines else "TRIS", {"pos": shown}).draw(shader)
-    gpu.state.blend_set("NONE")
-    blf.size(0, 14 * scale)
-    for point, text in labels(context):
-        for x, y, _ in pixels(point[None, None]):
-            for color, shift in (((0, 0, 0, 1), 1), ((1, 1, 1, 1), 0)):  # with a shadow, to read on any face
-                blf.color(0, *color)
-                blf.position(0, x + 3 + shift, y + 3 - shift, 0)
-                blf.draw(0, text)
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR" if lines else "UNIFORM_COLOR")
+    shader.bind()
+    shader.uniform_float("color", shape.color)
+    if lines:
+        shader.uniform_float("viewportSize", view.size)
+        shader.uniform_float("lineWidth", shape.width * pointer.ui_scale())
+    pixels = np.column_stack([page[:, 0], view.size[1] - page[:, 1], 0 * page[:, 0]]).astype(np.float32)
+    batch_for_shader(shader, "LINES" if lines else "TRIS", {"pos": pixels}).draw(shader)
+
+
+def _write(text: Text, view: View) -> None:
+    """With a shadow, to read on any face."""
+    size = sizes.TEXT * pointer.ui_scale()
+    blf.size(0, size)
+    x, y = text.centre[0] - blf.dimensions(0, text.text)[0] / 2, view.size[1] - text.centre[1] - 0.36 * size
+    for color, shift in (((0, 0, 0, 1), 1), (text.color, 0)):
+        blf.color(0, *color)
+        blf.position(0, round(x) + shift, round(y) - shift, 0)
+        blf.draw(0, text.text)

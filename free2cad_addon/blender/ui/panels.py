@@ -7,7 +7,7 @@ import bpy
 from .. import parts
 from ..operators.files import FORMATS
 from ..preferences import preferences
-from . import stack_panels
+from . import menus, stack_panels
 from .layout import Tab, fields, note
 
 PROVIDERS = {"CPU": "CPU", "CUDA": "GPU (CUDA)", "Dml": "GPU (DirectML)", "WebGpu": "GPU (WebGPU)"}
@@ -131,18 +131,27 @@ def _export_menu(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
 
 def _add_menu(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
     menu.layout.operator("free2cad.add_operation", text="Free2CAD Part", icon="MOD_BOOLEAN").new_part = True
+    menu.layout.operator("free2cad.begin", icon="GREASEPENCIL")
+
+
+def _context_menu(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+    if parts.is_part(context.view_layer.objects.active):
+        menu.layout.separator()
+        menu.layout.menu("FREE2CAD_MT_add", text="Free2CAD", icon="MOD_BOOLEAN")
 
 
 MENUS = (
     ("TOPBAR_MT_file_import", _import_menu),
     ("TOPBAR_MT_file_export", _export_menu),
     ("VIEW3D_MT_mesh_add", _add_menu),
+    ("VIEW3D_MT_object_context_menu", _context_menu),
 )
 CLASSES = (
     FREE2CAD_MT_sizes,
     FREE2CAD_MT_parse,
     FREE2CAD_MT_export,
     FREE2CAD_PT_sketch,
+    *menus.CLASSES,
     *stack_panels.CLASSES,
     FREE2CAD_PT_files,
     FREE2CAD_PT_device,

@@ -9,22 +9,13 @@ from typing import Any
 
 import bpy
 
-from ...cad.parameters import OPTIONS, POSITIONS, SIZES, split_name
+from ...cad.parameters import NUMBERED, OPTIONS, POSITIONS, SIZES, split_name
 from .. import parts
 from ..stack import tools
+from . import tool
 from .layout import OfPart, Tab, fields, note
+from .menus import ICONS
 
-ICONS = {
-    "revolution": "MOD_SCREW",
-    "sweep": "CURVE_DATA",
-    "hole": "MESH_CIRCLE",
-    "fillet": "SPHERECURVE",
-    "chamfer": "LINCURVE",
-    "shell": "MOD_SOLIDIFY",
-    "lid": "MOD_EDGESPLIT",
-    "pattern": "MOD_ARRAY",
-    "mirror": "MOD_MIRROR",
-}
 RETARGETS = {
     **dict.fromkeys(("extrusion", "hole"), "Move to Face"),
     **dict.fromkeys(("fillet", "chamfer"), "Add or Drop an Edge"),
@@ -32,6 +23,8 @@ RETARGETS = {
     "shell": "Open or Close a Face",
 }
 PLACING = {*POSITIONS[0], *POSITIONS[1], "rotation", "circle"}
+SELDOM = ("offset", "taper")  # these come after the sizes that say what it is
+SHORT_LABELS = {"head_diameter": "Head Ø"}
 
 
 class FREE2CAD_UL_operations(bpy.types.UIList):
@@ -79,6 +72,11 @@ class FREE2CAD_PT_stack(Tab, bpy.types.Panel):
             note(layout, context, reason)
             return
         data = part.free2cad
+        row = layout.row(align=True)
+        row.operator(
+            "wm.tool_set_by_id", text="Edit on Model", depress=tool.is_active(context)
+        ).name = tool.TOOL
+        row.operator("free2cad.export_part", text="STEP", icon="EXPORT").format = "STEP"
         row = layout.row()
         row.template_list("FREE2CAD_UL_operations", "", data, "operations", data, "active_index", rows=4)
         side = row.column(align=True)
@@ -106,45 +104,6 @@ class FREE2CAD_PT_stack(Tab, bpy.types.Panel):
             note(layout, context, "If your Bevel does not show, click the bevel button above.")
 
 
-class FREE2CAD_MT_add(bpy.types.Menu):
-    bl_label = "Add Operation"
-    bl_description = "Add an operation to the part"
-
-    def draw(self, _context: bpy.types.Context) -> None:
-        self.layout.operator_context = "INVOKE_DEFAULT"
-        for group in ADDITIONS:
-            for label, icon, operator, options in group:
-                button = self.layout.operator(f"free2cad.{operator}", text=label, icon=icon)
-                for name, value in options.items():
-                    setattr(button, name, value)
-            if group is not ADDITIONS[-1]:
-                self.layout.separator()
-
-
-ADDITIONS: tuple[tuple[tuple[str, str, str, dict[str, Any]], ...], ...] = (
-    (
-        ("Box", "MESH_CUBE", "add_operation", {"shape": "BOX", "mode": "ADD"}),
-        ("Cylinder", "MESH_CYLINDER", "add_operation", {"shape": "CYLINDER", "mode": "ADD"}),
-        ("Square Cut", "MESH_PLANE", "add_operation", {"shape": "BOX", "mode": "SUBTRACT"}),
-        ("Slot", "MESH_CAPSULE", "add_operation", {"shape": "SLOT", "mode": "SUBTRACT"}),
-        ("Hole", ICONS["hole"], "add_hole", {}),
-    ),
-    (
-        ("Fillet", ICONS["fillet"], "fillet", {}),
-        ("Chamfer", ICONS["chamfer"], "chamfer", {}),
-        ("Shell", ICONS["shell"], "shell", {}),
-        ("Split Off a Lid", ICONS["lid"], "split_lid", {}),
-    ),
-    (
-        ("Grid Pattern", ICONS["pattern"], "pattern", {"style": "GRID"}),
-        ("Circle Pattern", ICONS["pattern"], "pattern", {"style": "CIRCLE"}),
-        ("Circle About a Face", ICONS["pattern"], "pattern", {"style": "CIRCLE", "choose": True}),
-        ("Mirror", ICONS["mirror"], "mirror", {}),
-        ("Mirror in a Face", ICONS["mirror"], "mirror", {"choose": True}),
-    ),
-)
-
-
 def size_row(layout: bpy.types.UILayout, entry: Any, name: str, dim: bool = False) -> None:
     """A size's field, and the button for its formula. With a formula, that stands under it."""
     from ..stack import editing
@@ -153,22 +112,27 @@ def size_row(layout: bpy.types.UILayout, entry: Any, name: str, dim: bool = Fals
     formula, row = editing.formula_of(entry, name), layout.row(align=True)
     field = row.row(align=True)
     field.active = not dim and not formula
-    if own == "edge":
-        field.prop(entry.edges[edge], "length", text=f"Edge {edge + 1}")
+    if own in NUMBERED:
+        label = "Edge" if own == "edge" else SIZES[own].label
+        field.prop(entry.edges[edge], "length" if own == "edge" else own, text=f"{label} {edge + 1}")
     elif (pair := own.removesuffix("_2")) in ("count", "spacing"):
         field.prop(entry, pair, index=int(pair != own), text=SIZES[own].label)
     else:
-        field.prop(entry, own)
+        field.prop(entry, own, text=SHORT_LABELS.get(own, SIZES[own].label))
     row.operator(
         "free2cad.set_formula",
         text="",
-        icon="DRIVER" if formula else "BLANK1" if dim else "DECORATE",
+        icon="DRIVER" if formula else "DECORATE",
         depress=bool(formula),
     ).dimension = name
     if formula:
         layout.operator(
             "free2cad.set_formula", text=f"= {formula}", emboss=False, translate=False
         ).dimension = name
+
+
+def _rank(name: str) -> tuple[bool, bool]:
+    return name in SELDOM, split_name(name)[0] in NUMBERED
 
 
 class FREE2CAD_PT_dimensions(OfPart, bpy.types.Panel):
@@ -202,8 +166,10 @@ class FREE2CAD_PT_dimensions(OfPart, bpy.types.Panel):
         if len(getattr(getattr(operation, "profile", None), "loops", ())) > 1:
             column.prop(entry, "loop")
         typed = dict(operation.typed)
-        for name in (each for each in editing.sizes_shown(entry) if split_name(each)[0] not in PLACING):
-            size_row(column, entry, name, dim=name in operation.given() and name not in typed)
+        for name in sorted(editing.sizes_shown(entry), key=_rank):
+            own = split_name(name)[0]
+            if own not in PLACING and (own != "corner_radius" or name in typed):  # the model offers those
+                size_row(column, entry, name, dim=name in operation.given() and name not in typed)
         row = layout.row()
         for name in (each for each in operation.options() if not OPTIONS[each].choices):
             row.prop(entry, name)
@@ -298,7 +264,6 @@ class FREE2CAD_PT_variables(OfPart, bpy.types.Panel):
 
 
 CLASSES = (
-    FREE2CAD_MT_add,
     _hold_menu("X", ("Left", "Right")),
     _hold_menu("Y", ("Bottom", "Top")),
     FREE2CAD_UL_operations,

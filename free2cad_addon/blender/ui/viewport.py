@@ -1,13 +1,13 @@
-"""Free2CAD's presence in the 3D viewport: the overlay's hook, and the arrow that drags a depth."""
+"""Free2CAD's presence in the 3D viewport: the overlay's hook, and the gizmo that feels for the pointer."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import bpy
-from mathutils import Matrix, Vector
 
 from .. import parts
+from . import tool
 
 _hooks: list[Any] = []
 
@@ -15,71 +15,71 @@ _hooks: list[Any] = []
 def _draw() -> None:
     context = bpy.context
     active = context.view_layer.objects.active
-    if context.space_data.overlay.show_overlays and (parts.uid_of(active) or parts.settings_of(active)):
+    is_ours = parts.uid_of(active) or parts.settings_of(active)
+    clicking = any(each.bl_idname.startswith("FREE2CAD") for each in context.window.modal_operators if each)
+    if context.space_data.overlay.show_overlays and (is_ours or clicking):
         from . import overlay
 
         overlay.draw(context)
 
 
-class FREE2CAD_GGT_depth(bpy.types.GizmoGroup):
-    bl_idname = "FREE2CAD_GGT_depth"
-    bl_label = "Drag Depth"
+def hover(context: bpy.types.Context, x: int, y: int) -> bool:
+    """Note what is under a point of the region. True if it is a size or a handle."""
+    import numpy as np
+
+    from ..pen import views
+    from . import pointer, sizes
+
+    state, region = pointer.current, context.region
+    before = state.over, state.spot
+    state.over = sizes.laid_out(context, views.of_viewport(context)).at(np.array([x, region.height - y]))
+    pointer.point_at(
+        context,
+        pointer.active_model(context) if tool.is_active(context) else None,
+        region.x + x,
+        region.y + y,
+    )
+    if before[0] is not state.over or before[1] is not state.spot:
+        region.tag_redraw()
+    return state.over is not None
+
+
+class FREE2CAD_GT_sizes(bpy.types.Gizmo):
+    bl_idname = "FREE2CAD_GT_sizes"
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        """The overlay draws them, over the strokes."""
+
+    def test_select(self, context: bpy.types.Context, location: tuple[int, int]) -> int:
+        return 0 if hover(context, *location) else -1
+
+
+class FREE2CAD_GGT_sizes(bpy.types.GizmoGroup):
+    bl_idname = "FREE2CAD_GGT_sizes"
+    bl_label = "Sizes on the Model"
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
-    bl_options = {"3D", "PERSISTENT", "SHOW_MODAL_ALL"}  # noqa: RUF012
+    bl_options = {"PERSISTENT"}  # noqa: RUF012
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         part = context.view_layer.objects.active
-        ready = context.mode == "OBJECT" and not parts.why_not_editable(part) and part.select_get()
-        return bool(ready and parts.active_entry(part).depth)
+        return bool(context.mode == "OBJECT" and not parts.why_not_editable(part) and part.select_get())
 
     def setup(self, _context: bpy.types.Context) -> None:
-        arrow = self.gizmos.new("GIZMO_GT_arrow_3d")
-        arrow.color, arrow.color_highlight = (1.0, 0.75, 0.1), (1.0, 0.95, 0.6)
-        arrow.alpha, arrow.alpha_highlight, arrow.line_width = 0.9, 1.0, 3
-        arrow.length, arrow.use_draw_modal, arrow.use_undo = 0.6, True, True
-        # Handlers, as a pointer to the entry would dangle after an undo.
-        arrow.target_set_handler("offset", get=_depth, set=_drag)
-
-    def draw_prepare(self, context: bpy.types.Context) -> None:
-        arrow = self.gizmos[0]
-        if not arrow.is_modal:
-            arrow.matrix_basis = arrow_matrix(context.view_layer.objects.active)
+        gizmo = self.gizmos.new(FREE2CAD_GT_sizes.bl_idname)
+        gizmo.target_set_operator("free2cad.drag_handle")
+        gizmo.use_tooltip = False
 
 
-def arrow_matrix(part: bpy.types.Object) -> Matrix:
-    """At the middle of the active operation's profile, with Z the way that it is extruded."""
-    from ...cad.profile import centre_of
-    from ..stack import own_mesh, records
-
-    operation = records.state_of(parts.active_entry(part)).operation
-    world = Matrix(own_mesh.to_world(part).tolist())
-    start = world @ Vector(
-        operation.plane.to_world(centre_of(operation.profile.outer))
-        + operation.offset * operation.plane.normal
-    )
-    heading = world.to_3x3() @ Vector(operation.plane.normal * operation.way)
-    return Matrix.LocRotScale(start, heading.to_track_quat("Z", "Y"), None)
-
-
-def _depth() -> float:
-    part = bpy.context.view_layer.objects.active
-    return float(parts.active_entry(part).depth) if parts.is_part(part) else 0.0
-
-
-def _drag(depth: float) -> None:
-    part = bpy.context.view_layer.objects.active
-    least = 1e-3 * (part.dimensions.length or 1.0)
-    parts.active_entry(part).depth = max(depth, least)
-
-
-CLASSES = (FREE2CAD_GGT_depth,)
+CLASSES = (FREE2CAD_GT_sizes, FREE2CAD_GGT_sizes)
 
 
 def register() -> None:
     _hooks.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
+    tool.register()
 
 
 def unregister() -> None:
+    tool.unregister()
     bpy.types.SpaceView3D.draw_handler_remove(_hooks.pop(), "WINDOW")

@@ -16,7 +16,7 @@ from ..compounds import transformed_face
 from ..earlier import Earlier, Outcome
 from ..geometry import FLUSH, PARALLEL, Plane, box_of, vector
 from ..operation import Operation, Typed, Values
-from ..parameters import POSITIONS, Extent, split_name
+from ..parameters import NUMBERED, POSITIONS, Extent, split_name
 from ..profile import (
     Circle,
     Loop,
@@ -97,7 +97,9 @@ class Extrusion(Profiled):
         return names[type(self.profile.outer)]
 
     def positions(self, earlier: Earlier) -> Values:
-        found = holds.positions_of(self.plane, self.profile, self.host_surface(earlier))
+        found = super().positions(earlier) | holds.positions_of(
+            self.plane, self.profile, self.host_surface(earlier)
+        )
         return found | {hold.size: 2 * hold.distance for hold in self.holds if hold.size == "circle"}
 
     def given(self) -> set[str]:
@@ -290,7 +292,7 @@ class Extrusion(Profiled):
         shift = plane.to_local(np.array(drawn.origin))[:2]
         profile = Profile.of(placed(loop, angle=math.atan2(b, a), shift=shift) for loop in loops)
         own = self.with_typed(
-            {name: None for name, _ in self.typed if split_name(name)[0] in ("rotation", "edge", "offset")}
+            {name: None for name, _ in self.typed if split_name(name)[0] in ("rotation", "offset", *NUMBERED)}
         )
         return replace(
             own, plane=plane, profile=profile, flip=False, offset=-self.offset if self.flip else self.offset
@@ -316,7 +318,7 @@ class Extrusion(Profiled):
         if own in POSITIONS[0] + POSITIONS[1] and name not in dict(self.typed):
             hold = holds.hold_for(own, self.profile.loops[number], number, self.host)
             new = self.with_holds((hold,), now) if hold else self
-        return new.with_typed({name: value})
+        return Profiled.with_size(new, name, value, now, earlier)
 
     def with_option(self, name: str, value: Any, now: Self, earlier: Earlier) -> Self:
         new = replace(self, **{name: value})

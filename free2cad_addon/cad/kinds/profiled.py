@@ -13,9 +13,9 @@ from ..compounds import transformed_face
 from ..earlier import Earlier, Outcome
 from ..formulas import in_millimetres
 from ..geometry import Plane
-from ..operation import Operation, Values, scale_of
+from ..operation import Operation, Typed, Values, scale_of
 from ..parameters import Mode
-from ..profile import Profile, largest_rounding
+from ..profile import Profile, largest_rounding, rounding_of
 from ..references import Face, Hold, Side
 from ..shapes import Step, body_of, crosses_itself
 
@@ -31,13 +31,19 @@ class Profiled(Operation):
     def measured(self) -> Values:
         return super().measured() | loop_sizes.sizes_of(self.profile)
 
+    def positions(self, earlier: Earlier) -> Values:
+        return loop_sizes.derived_sizes(self.profile)
+
+    def with_size(self, name: str, value: Typed, now: Self, earlier: Earlier) -> Self:
+        return self.with_typed(dict.fromkeys(loop_sizes.replaced_by(self.profile, name)) | {name: value})
+
     def sized(self, values: Values) -> Self:
         profile = loop_sizes.turned(loop_sizes.resized(self.profile, values), values)
         return replace(super().sized(values), profile=profile)
 
     def check_profile(self, earlier: Earlier) -> None:
         for loop in self.profile.loops:
-            if getattr(loop, "rounding", 0) and loop.rounding > (most := largest_rounding(loop)) * (1 + 1e-9):  # type: ignore[union-attr]
+            if rounding_of(loop) and rounding_of(loop) > (most := largest_rounding(loop)) * (1 + 1e-9):
                 raise Free2CADError(
                     f"Its corner radius does not fit. The largest that does is {in_millimetres(most)}."
                 )

@@ -1,0 +1,122 @@
+"""What the sizes, the handles and the pointer's highlight look like."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...cad import pointing
+from ...cad.edges import Edges, Run
+from ...cad.geometry import moved
+from ...cad.references import Face
+from ...sketch.polyline import left_of, on_circle, unit
+from ..pen.views import View
+from . import pointer, sizes, tool
+from .pointer import current, ui_scale
+
+Color = tuple[float, ...]
+FACE, EDGE, SNAP = (0.25, 0.65, 1.0, 0.3), (0.3, 0.8, 1.0, 1.0), (0.3, 1.0, 0.5, 1.0)
+LINE, FAINT, DARK = (1.0, 1.0, 1.0, 0.85), (0.75, 0.75, 0.75, 0.7), (0.1, 0.1, 0.1, 0.92)
+READY, LIT, WRONG = (0.28, 0.45, 0.7, 1.0), (0.4, 0.4, 0.4, 1.0), (0.65, 0.12, 0.12, 1.0)
+HANDLE, WHITE = (1.0, 0.75, 0.1, 1.0), (1.0, 1.0, 1.0, 1.0)
+
+
+class Shape(NamedTuple):
+    points: np.ndarray  # segments or triangles: (n, 2 or 3, 3) in the world, or (n, 2 or 3, 2) on the page
+    color: Color
+    width: float = 1.0
+
+
+class Text(NamedTuple):
+    centre: np.ndarray
+    text: str
+    color: Color
+
+
+def _fan(centre: np.ndarray, ring: np.ndarray) -> np.ndarray:
+    return centre + np.stack([0 * ring, ring, np.roll(ring, 1, axis=0)], axis=1)
+
+
+_ROUND, _SQUARE = on_circle(np.arange(12) * math.tau / 12), np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+_CORNERS = on_circle(np.radians(np.arange(2, 6)[:, None] * 90 + [0.0, 45, 90]))
+
+
+def _plate(centre: np.ndarray, half: np.ndarray) -> np.ndarray:
+    radius = half[1] / 2.5
+    return _fan(centre, ((_SQUARE * (half - radius))[:, None] + radius * _CORNERS).reshape(-1, 2))
+
+
+@lru_cache(maxsize=8)
+def _face(solid: Edges, face: Face) -> np.ndarray:
+    return pointing.triangles_of(solid, face)
+
+
+@lru_cache(maxsize=8)
+def _edge(solid: Edges, run: Run) -> np.ndarray:
+    return pointing.segments_of(list(solid.chains([run])[0]))
+
+
+def of_pointer(context: bpy.types.Context, view: View) -> Iterator[Shape | Text]:
+    """The face or the edge under it, and what it snaps to."""
+    spot, snap, model = current.spot, current.drag, pointer.active_model(context)
+    choosing = tool.is_active(context) and model and model.result is current.under and not current.over
+    if spot and current.under and not snap and (current.wants or choosing):
+        solid, run = current.under.edges, spot.run
+        run = run or solid.nearest(spot.point) if current.wants == "edge" else None if current.wants else run
+        if run:
+            yield Shape(moved(_edge(solid, run), current.to_world), EDGE, 4.0)
+        else:
+            yield Shape(moved(_face(solid, spot.face), current.to_world), FACE)
+            snap = None if current.wants == "face" else spot.snap
+    if snap:
+        centre = view.camera.project(moved(snap.point, current.to_world))
+        yield Shape(moved(snap.guides, current.to_world), SNAP)
+        yield Shape(_fan(centre, _ROUND * 3.5 * ui_scale()), SNAP if snap.words else WHITE)
+        yield Text(centre - np.array([0, 18 * ui_scale()]), snap.words, SNAP)
+
+
+def of_sizes(context: bpy.types.Context, view: View) -> Iterator[Shape | Text]:
+    (labels, grips), scale, typing = sizes.laid_out(context, view), ui_scale(), current.typing
+    if not labels:
+        return
+    for color, given in ((LINE, False), (FAINT, True)):
+        yield Shape(
+            np.concatenate([np.empty((0, 2, 2)), *(e.lines for e in labels if e.given == given)]), color
+        )
+    for color, grown in ((DARK, 1.5), (HANDLE, 0.0)):
+        yield Shape(np.concatenate([np.empty((0, 3, 2)), *(_grip(each, grown) for each in grips)]), color)
+    yield from (Shape(_grip(each, 1.5), WHITE) for each in grips if each.handle is current.over)
+    ready = typing.size if typing else labels[0].size if tool.is_active(context) else ""
+    for size, text, centre, half, _, given in labels:
+        color = LIT if isinstance(current.over, str) and size == current.over else DARK
+        if size == ready and typing:
+            yield Shape(_plate(centre, half + 1.5 * scale), WHITE)
+        yield Shape(
+            _plate(centre, half), (WRONG if typing and typing.error else READY) if size == ready else color
+        )
+        yield Text(centre, text, FAINT if given and size != ready else WHITE)
+    if typing and typing.error:
+        yield Text(
+            np.array([view.size[0] / 2, view.size[1] - 70 * scale]), typing.error, (1.0, 0.5, 0.45, 1.0)
+        )
+
+
+def _grip(grip: sizes.Grip, grown: float) -> np.ndarray:
+    scale, kind = ui_scale(), grip.handle.kind
+    if kind != "depth":
+        ring, radius = (_SQUARE, 3.0) if kind == "corner" else (_ROUND, 5.5 if kind == "place" else 3.5)
+        return _fan(grip.centre, ring * (radius + grown) * scale)
+    way = unit(grip.centre - grip.foot) * scale
+    head = np.array(
+        [
+            way * (9 + 2 * grown),
+            *((left_of(way) * side * (6 + 1.5 * grown) - way * (7 + grown)) for side in (1, -1)),
+        ]
+    )
+    shaft = (grip.centre - grip.foot) / 2 * _SQUARE[:, :1] + left_of(way) * (1 + grown / 2) * _SQUARE[:, 1:]
+    return np.concatenate([_fan((grip.centre + grip.foot) / 2, shaft), [grip.centre + head]])

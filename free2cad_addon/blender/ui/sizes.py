@@ -1,0 +1,198 @@
+"""The active operation's sizes and handles, laid out in the viewport's pixels, with y down."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+from itertools import groupby, product
+from typing import NamedTuple
+
+import blf
+import bpy
+import numpy as np
+
+from ...cad import dimensions, handles
+from ...cad.dimensions import Dimension
+from ...cad.geometry import moved
+from ...cad.handles import Handle
+from ...cad.parameters import SIZES, split_name
+from ...sketch.polyline import cross2, left_of, norms, unit
+from .. import parts
+from ..pen import views
+from ..stack import editing
+from . import pointer
+from .pointer import Model, current, ui_scale
+
+TEXT, GAP, ARROW, GRIP = 12, 30, 42, 9  # pixels: letters, a dimension's set-off, the depth's arrow, a handle
+WORDS = {"diameter": "Ø", "head_diameter": "Head Ø", "radius": "R", "corner_radius": "R", "edge": ""}
+WORDS |= {"left": "Left", "right": "Right", "bottom": "Bottom", "top": "Top", "corner_angle": ""}
+
+
+class Label(NamedTuple):
+    size: str
+    text: str
+    centre: np.ndarray
+    half: np.ndarray  # of its width and height
+    lines: np.ndarray  # (n, 2, 2)
+    given: bool
+
+
+class Grip(NamedTuple):
+    handle: Handle
+    centre: np.ndarray
+    foot: np.ndarray  # where an arrow starts
+
+
+class Sizes(NamedTuple):
+    labels: list[Label]
+    grips: list[Grip]
+
+    def at(self, page: np.ndarray) -> str | Handle | None:
+        near = (grip.handle for grip in self.grips if norms(grip.centre - page) < GRIP * ui_scale())
+        under = (label.size for label in self.labels if (abs(label.centre - page) <= label.half).all())
+        return next(near, None) or next(under, None)
+
+
+_dimensions_of = lru_cache(maxsize=4)(dimensions.dimensions_of)
+_last: list[tuple[object, Sizes]] = []
+
+
+def names(model: Model) -> list[str]:
+    """In the order in which Tab visits them."""
+    entry = parts.active_entry(model.obj)
+    return list(
+        dict.fromkeys(d.name for d in _dimensions_of(model.result, parts.index_of(entry), entry.loop))
+    )
+
+
+def are_shown(context: bpy.types.Context) -> bool:
+    space = context.space_data
+    switched_on = space is None or (space.show_gizmo and space.overlay.show_overlays)
+    return bool(context.mode == "OBJECT" and switched_on and not current.wants)
+
+
+def value_in_words(entry: bpy.types.PropertyGroup, name: str) -> str:
+    """As it would be typed."""
+    value, unit_of = editing.state_of(entry).sizes[name], SIZES[split_name(name)[0]].unit
+    if unit_of == "length":
+        part = entry.id_data
+        words = editing.length_in_words(part, value * editing.stretch(entry, name) / editing.scale_of(part))
+        return words.removesuffix(f" {editing.bare_units()[0]}")
+    return f"{round(math.degrees(value) if unit_of == 'angle' else value, 2) + 0.0:g}"
+
+
+def _text(entry: bpy.types.PropertyGroup, name: str) -> str:
+    own = split_name(name)[0]
+    value, formula = (
+        value_in_words(entry, name) + "°" * (SIZES[own].unit == "angle"),
+        editing.formula_of(entry, name),
+    )
+    if current.typing and current.typing.size == name:
+        value = current.typing.text + "|" * (not current.typing.selected)
+    elif formula:
+        value = f"{formula} = {value}"
+    return f"{WORDS.get(own, SIZES[own].label)} {value}".strip()
+
+
+def laid_out(context: bpy.types.Context, view: views.View) -> Sizes:
+    if not are_shown(context) or (model := pointer.active_model(context)) is None:
+        return Sizes([], [])
+    entry = parts.active_entry(model.obj)
+    key = (model.result, entry.uid, entry.loop, view.of(model.to_world).matrix.tobytes(), ui_scale())
+    sidebars = [each.width for each in context.area.regions if each.type == "UI"] if context.area else []
+    width = view.size[0] - sum(sidebars) * context.preferences.system.use_region_overlap
+    whole = (*key, width, repr(current.typing), editing.bare_units(), editing.metres_of(model.obj))
+    if not _last or _last[0][0] != whole:
+        _last[:] = [(whole, _Layout(model, view, width).sizes(entry))]
+    return _last[0][1]
+
+
+class _Layout:
+    def __init__(self, model: Model, view: views.View, width: float) -> None:
+        self.room = np.array([width, view.size[1]])
+        self.model, self.view, self.scale = model, view, ui_scale()
+        self.back = unit(view.camera.back @ model.to_world[:3, :3])
+        self.taken: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def page(self, points: np.ndarray) -> np.ndarray:
+        return self.view.camera.project(moved(points, self.model.to_world))
+
+    def heading(self, point: np.ndarray, way: np.ndarray) -> np.ndarray:
+        """On the page, and shorter than 1 as it turns toward the viewer."""
+        return np.diff(self.page(np.array([point, point + way / self.zoom])), axis=0)[0]
+
+    def sizes(self, entry: bpy.types.PropertyGroup) -> Sizes:
+        result, index = self.model.result, parts.index_of(entry)
+        found = _dimensions_of(result, index, entry.loop)
+        if not found:
+            return Sizes([], [])
+        ends = np.array([[each.start, each.end] for each in found]).reshape(-1, 3)
+        world = moved(ends, self.model.to_world)
+        if (world @ self.view.camera.matrix[2, :3] + self.view.camera.matrix[2, 3] <= 0).any():
+            return Sizes([], [])  # the eye is among them
+        self.middle = self.page((ends.min(axis=0) + ends.max(axis=0)) / 2)
+        self.zoom = views.zoom_at(self.view.camera, world.mean(axis=0)) * editing.scale_of(self.model.obj)
+        order = names(self.model)
+        by_name = groupby(sorted(found, key=lambda each: order.index(each.name)), key=lambda each: each.name)
+        best = [max(places, key=self.merit) for _, places in by_name]
+        own = handles.handles_of(result, index, entry.loop, self.back)
+        grips = self.grips([*own[:2], *filter(None, map(handles.handle_on, best)), *own[2:]])
+        given = dimensions.given_sizes(result, index)
+        return Sizes([self.label(each, _text(entry, each.name), each.name in given) for each in best], grips)
+
+    def merit(self, dimension: Dimension) -> float:
+        """Near the viewer; and long, or else on the outside of the picture."""
+        start, end = self.page(np.array([dimension.start, dimension.end]))
+        near = float((dimension.start + dimension.end) @ self.back) * self.zoom / 2
+        if dimension.aside is None:
+            return float(norms(end - start) + near + 1e-3 * (end - start)[0])
+        out = start + GAP * self.heading(dimension.start, dimension.aside) - self.middle
+        label = out + self.middle + (end - start) / 2
+        hidden = bool(((label < 40) | (label > self.room - 40)).any())
+        return float(-1e4 * hidden + abs(cross2(unit(end - start), out)) + 0.1 * near - 1e-3 * out[0])
+
+    def grips(self, found: list[Handle]) -> list[Grip]:
+        """Without those that are seen edge on, or would crowd another."""
+        grips: list[Grip] = []
+        for handle in found:
+            foot, headings = self.page(handle.point), [self.heading(handle.point, way) for way in handle.axes]
+            spread = norms(headings[0]) if len(headings) == 1 else abs(cross2(*headings))
+            centre = foot + unit(headings[0]) * ARROW * self.scale * (handle.kind == "depth")
+            if spread > 0.15 and all(norms(each.centre - centre) > 1.3 * GRIP * self.scale for each in grips):
+                grips.append(Grip(handle, centre, foot))
+                self.taken.append((centre, np.full(2, 0.8 * GRIP * self.scale)))
+        return grips
+
+    def label(self, dimension: Dimension, text: str, given: bool) -> Label:
+        blf.size(0, TEXT * self.scale)
+        half = np.array([blf.dimensions(0, text)[0] / 2 + 6 * self.scale, 9 * self.scale])
+        feet = self.page(np.array([dimension.start, dimension.end]))
+        aside = np.zeros(2) if dimension.aside is None else self.heading(dimension.start, dimension.aside)
+        start, end = ends = feet + unit(aside) * GAP * self.scale
+        has_length = norms(end - start) > 1
+        way = unit(end - start) if has_length else unit(np.array([1.0, -1.0]))
+        room = float(abs(way) @ half)
+        fits = norms(end - start) > 2 * room + 24 * self.scale
+        wanted = start + (0.3 if dimension.gain == 2 else 0.5) * (end - start)
+        anchor, wanted = (wanted, wanted) if fits else (end, end + way * (room + 18 * self.scale))
+        centre = self.free_place(wanted, half)
+        tick = 4 * self.scale * unit(way + left_of(way))
+        lines = [
+            ends,
+            [anchor, centre],
+            *([foot, at + unit(aside) * 5] for foot, at in zip(feet, ends, strict=True)),
+        ]
+        lines += [[at - tick, at + tick] for at in ends if has_length]
+        return Label(dimension.name, text, centre, half, np.array(lines), given)
+
+    def free_place(self, wanted: np.ndarray, half: np.ndarray) -> np.ndarray:
+        """The nearest that covers no other label and no handle, and is not under the sidebar."""
+        places = wanted + _STEPS * self.scale
+        centres, halves = np.reshape(self.taken, (-1, 2, 2)).transpose(1, 0, 2)
+        covers = (abs(places[:, None] - centres) < halves + half + 2).all(axis=2).any(axis=1)
+        covers |= ((places < half) | (places + half > self.room)).any(axis=1)
+        self.taken.append((places[covers.argmin()], half))
+        return self.taken[-1][0]
+
+
+_STEPS = np.array(sorted(product(range(-88, 89, 11), repeat=2), key=lambda step: math.hypot(*step)))
