@@ -22,7 +22,7 @@ from ..sketch.sketch import Sketch
 from . import meshes, parts
 from .pen import photo, sittings, start, strokes, views
 from .pen.views import View
-from .stack import migration, own_mesh, records, shown, store
+from .stack import editing, migration, own_mesh, records, shown, store
 
 MESH_ENDINGS = (".stl", ".obj", ".3mf")
 PENCIL = (0.01, 0.01, 0.012)
@@ -38,6 +38,7 @@ def export_part(
     operations_only: bool = False,
 ) -> str:
     """Write the part as it is shown, in its own axes. Returns a warning, or nothing."""
+    from ..formats.finished import finished
     from ..formats.write import export
 
     ending, was_editing = path.suffix.lower(), part.mode == "EDIT"
@@ -55,10 +56,17 @@ def export_part(
         to_metres = scaling(parts.metres_per_unit(context.scene)) @ _stretch_of(np.array(part.matrix_world))
         try:
             program, warning = _program_shown(part, mesh, to_metres, operations_only or holds_no_solid)
+            if ending in MESH_ENDINGS:
+                finished(program)
         except Free2CADError:
             if ending not in MESH_ENDINGS or operations_only:
                 raise
-            program, warning = Program(base=transformed_mesh(mesh, to_metres)), ""
+            problems = (
+                [f'"{e.name}": {editing.problem_of(e)}' for e in part.free2cad.operations if e.problem]
+                if parts.is_part(part)
+                else []
+            )
+            program, warning = Program(base=transformed_mesh(mesh, to_metres)), "".join(problems[:1])
     finally:
         if was_editing:
             bpy.ops.object.mode_set(mode="EDIT")

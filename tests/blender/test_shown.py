@@ -90,6 +90,13 @@ def test_a_mesh_export_and_apply_give_what_is_shown_and_step_refuses(part, chang
     assert volume(part) == pytest.approx(shown, rel=1e-3)
 
 
+def test_an_operation_that_cannot_be_made_is_left_out_of_a_mesh_as_shown_and_stops_step(part):
+    ops.fillet(at=(0.03, 0, 0.01), radius=0.05)
+    assert exported() == pytest.approx(volume(part), rel=1e-4)
+    with pytest.raises(RuntimeError, match="does not fit"):
+        ops.export_part(filepath="part.step")
+
+
 def test_operations_only_leaves_out_what_the_user_added(part, plate_volume):
     in_edit_mode(part, bevel_a_corner)
     ops.bevel(width=MM)

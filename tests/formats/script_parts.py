@@ -35,7 +35,8 @@ def box(name, width, height, depth, at=(0, 0, 0), mode="add", angle=0.0, **more)
 def hole(name, at, diameter, style="plain"):
     def make(result):
         plane, centre, _ = features.plane_at(result, np.array(at) * MM)
-        return replace(features.hole(plane, centre, 2 * diameter * MM, style, "none", "medium", 1.0), name=name)
+        made = features.hole(plane, centre, 2 * diameter * MM, style, "none", "medium", 1.0)
+        return replace(made, name=name)
 
     return make
 
@@ -66,7 +67,8 @@ def lever():
     """Its lug stands on the side of a turned arm."""
 
     def lug(result):
-        plane, centre, _ = features.plane_at(result, np.array([12 * math.cos(0.5), 12 * math.sin(0.5), 9]) * MM)
+        point = np.array([12 * math.cos(0.5), 12 * math.sin(0.5), 9]) * MM
+        plane, centre, _ = features.plane_at(result, point)
         return replace(features.primitive("box", "add", plane, centre, 6 * MM), name="Lug")
 
     return built(box("Foot", 30, 30, 4), box("Arm", 24, 10, 10, (0, 0, 4), angle=0.5), lug)
