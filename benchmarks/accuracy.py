@@ -22,13 +22,15 @@ from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import bounds, build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
-from free2cad_addon.parsing import descent, search, windows
+from free2cad_addon.parsing import windows
 from free2cad_addon.parsing.model import Model
 from free2cad_addon.parsing.parse import parse
+from free2cad_addon.parsing.search import greedy, rework
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
-from models.drawings import Drawing, Manner, draw_program, random_drawing, rough_hand
-from models.programs import Style, random_view
+from models.drawings import Drawing, Manner, draw_program, everyday_manner, random_drawing, rough_hand
+from models.engineered import engineered_program
+from models.programs import Style, any_view, random_program, random_view
 
 from .plates import crowded_plate
 from .sameness import same_shape, same_solid
@@ -47,6 +49,8 @@ class Suite:
     camera_error: float = 0.0  # degrees
     spare_operations: int = 2
     plate: bool = False  # a grid of bosses and holes, which is read in windows
+    kind: str = ""  # of everyday_manner, which then takes the place of the manner above
+    engineered: bool = False  # a symmetric part, from anywhere in front of it
     on_part: bool = False  # only the last operation is drawn, on the part that the others make
 
 
@@ -61,6 +65,9 @@ SUITES = {
     "camera-right": Suite(range(1, 4)),
     "camera-off": Suite(range(1, 4), camera_error=10),
     "no-camera": Suite(range(1, 4), hidden_lines=False, rough=True, perspective=0.5, camera=False),
+    "by-eye": Suite(range(1, 2), kind="by-eye", engineered=True, camera=False),
+    "drafted": Suite(range(1, 4), kind="drafted"),
+    "scaffold": Suite(range(1, 4), kind="scaffold"),
     "on-a-part": Suite(range(2, 6), on_part=True),
     "crowded": Suite(range(15, 40), perspective=0.5, plate=True),
     "crowded-visible": Suite(range(15, 40), hidden_lines=False, perspective=0.5, plate=True),
@@ -102,6 +109,10 @@ def case(name: str, index: int) -> Case:
     count = suite.counts[index % len(suite.counts)]
     if suite.plate:
         drawing = draw_program(rng, crowded_plate(rng, count), random_view(rng), manner)
+    elif suite.kind:
+        back = any_view(rng, np.array([1, -1])) if suite.engineered else random_view(rng)
+        program = engineered_program(rng) if suite.engineered else random_program(rng, count, back)
+        drawing = draw_program(rng, program, back, everyday_manner(rng, back, suite.kind))
     else:
         drawing = random_drawing(rng, count, manner, suite.style)
     sketch, groups, context = drawing.sketch, np.array(drawing.stroke_groups()), None
@@ -131,8 +142,8 @@ def _misaimed(drawing: Drawing, degrees: float, rng: np.random.Generator) -> Ske
 @contextmanager
 def _without_refining() -> Iterator[None]:
     with (
-        patch.object(descent, "refine", lambda reading, *_: reading),
-        patch.object(search, "refine", lambda reading, *_: reading),
+        patch.object(greedy, "refine", lambda reading, *_: reading),
+        patch.object(rework, "refine", lambda reading, *_: reading),
     ):
         yield
 
@@ -140,7 +151,7 @@ def _without_refining() -> Iterator[None]:
 def ablated(ablation: str) -> AbstractContextManager[object]:
     """The parser with one of its parts taken out."""
     changes: dict[str, AbstractContextManager[object]] = {
-        "no-search": patch.object(search.Search, "improve", lambda _: iter(())),
+        "no-search": patch.object(rework.Search, "rework", lambda _: iter(())),
         "no-correction": _without_refining(),
         "no-window": patch.object(windows, "body_among_features", lambda _: None),
     }

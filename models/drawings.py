@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from free2cad_addon.cad.contours import Contour, contours, split_by_visibility
-from free2cad_addon.cad.program import Operation, Program
+from free2cad_addon.cad.program import Extrusion, Operation, Program
 from free2cad_addon.cad.solid import bounds, build, triangles_of
 from free2cad_addon.drawing.hand import Hand, PenStroke, draw
-from free2cad_addon.parsing.features import BASE, CAP, SIDE
+from free2cad_addon.parsing.ink.features import BASE, CAP, SIDE
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import diagonal, length, norms, unit
 from free2cad_addon.sketch.sketch import Sketch
 
+from .habits import HABITS, Subject, dashes
 from .programs import Style, random_program, random_view
 
 PAGE = 1000.0
@@ -32,6 +33,11 @@ class Manner:
     perspective: bool = False
     strays: int = 0
     construction_lines: int = 0
+    closeness: float = 1.0  # of the eye in perspective, against the usual
+    oblique: bool = False  # the front is drawn square to the page
+    by_eye: float = 0.0  # how far the page is warped, over its diagonal
+    dashed: bool = False  # hidden lines are
+    habits: tuple[str, ...] = ()  # of HABITS
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,31 @@ def random_manner(rng: np.random.Generator) -> Manner:
     return Manner(hand, hidden_lines, bool(rng.random() < 0.2), perspective, int(rng.integers(4)), lines)
 
 
+def everyday_manner(rng: np.random.Generator, back: np.ndarray, kind: str) -> Manner:
+    """As people draw: "by-eye", as an engineer ("drafted"), as a designer ("scaffold"), or else "plain"."""
+    manner = replace(random_manner(rng), construction_lines=0, closeness=rng.choice([1.0, 1.0, 1.5]))
+    recedes = np.sqrt(1 / abs(back[:2]).max() ** 2 - 1)
+    oblique = 0.4 < recedes < 1 and rng.random() < (0.5 if kind == "by-eye" else 0.15)
+    manner = replace(manner, oblique=oblique, by_eye=rng.choice([0, 0.01]))
+    if kind == "by-eye":
+        hand = rough_hand(rng, rng.uniform(0.8, 2.4))
+        hand = replace(hand, lopsidedness=rng.uniform(1, 2.2), lean=0.03)
+        return replace(
+            manner, hand=hand, hidden_lines=float(rng.random() < 0.1), by_eye=rng.uniform(0.01, 0.035)
+        )
+    if kind == "drafted":
+        chosen = np.array(list(HABITS))[rng.random(len(HABITS)) < [0.05, 0.7, 0.6, 0.7, 0.15]]
+        hand, dashed = Hand(rng.uniform(0.3, 1.3), lopsidedness=1.5), bool(rng.random() < 0.7)
+        return replace(manner, hand=hand, dashed=dashed, hidden_lines=float(dashed), habits=tuple(chosen))
+    if kind == "scaffold":
+        hand = Hand(
+            rng.uniform(0.7, 1.5), overdraws=rng.uniform(0, 0.8), turns=2.3, overrunning=rng.uniform(1, 2)
+        )
+        habits = ("construction", "hatching")[: 1 + (rng.random() < 0.1)]
+        return replace(manner, hand=hand, hidden_lines=float(rng.random() < 0.7), habits=habits)
+    return manner
+
+
 def random_drawing(rng: np.random.Generator, count: int, manner: Manner, style: Style = "paper") -> Drawing:
     """A drawing of `count` operations, in which each of them shows."""
     while True:
@@ -93,12 +124,13 @@ def draw_program(rng: np.random.Generator, program: Program, back: np.ndarray, m
     mesh, owners = triangles_of(solid)
     box = bounds(solid)
     size = diagonal(box)
-    distance = size * rng.uniform(1.6, 4.0) if manner.perspective else math.inf
+    distance = size * rng.uniform(1.6, 4.0) / manner.closeness if manner.perspective else math.inf
     azimuth, elevation = math.atan2(back[1], back[0]), math.asin(back[2])
     camera = Camera.orbit(azimuth, elevation, box.mean(0), 0.8 * PAGE / size, np.full(2, PAGE / 2), distance)
+    camera = _oblique(back, box) if manner.oblique else camera
 
     curves = contours(mesh, camera)
-    if manner.hidden_lines < 1:
+    if manner.hidden_lines < 1 or manner.dashed:
         pieces = split_by_visibility(curves, mesh, camera)
         curves = [curve for curve in pieces if not curve.hidden or rng.random() < manner.hidden_lines]
     curves = [curve for curve in curves if length(camera.project(curve.points)) > 0.008 * PAGE]
@@ -109,11 +141,56 @@ def draw_program(rng: np.random.Generator, program: Program, back: np.ndarray, m
 
     flat = [camera.project(curve.points) for curve in curves]
     pen = draw(flat, manner.hand, rng)
+    if manner.dashed:
+        pen = _dashed(rng, pen, [curve.hidden for curve in curves], diagonal(np.concatenate(flat)))
+    lines = [each[[0, -1]] for each in flat if _is_line(each)]
+    extrusions = tuple(each for each in program.operations if isinstance(each, Extrusion))
+    for habit in manner.habits:
+        marks = _marks(rng, list(HABITS[habit](rng, Subject(extrusions, mesh, camera, lines))), manner)
+        early = 0.7 if habit == "construction" else 0.05
+        place = rng.choice([0, len(pen), rng.integers(len(pen))], p=[early, 0.85 - early, 0.15])
+        pen[place:place] = marks
     for mark in _stray_marks(rng, flat, manner):
         stray = PenStroke(mark, np.ones(len(mark)), np.full(len(mark), -1), np.zeros(len(mark)))
         pen.insert(rng.integers(len(pen) + 1), stray)
+    if manner.by_eye:
+        pen = _warped(rng, pen, manner.by_eye)
     sketch = Sketch(tuple(stroke.points for stroke in pen), (PAGE, PAGE), camera)
     return Drawing(program, sketch, manner, pen, curves, operations, roles)
+
+
+def _oblique(back: np.ndarray, box: np.ndarray) -> Camera:
+    front = np.eye(3)[abs(back[:2]).argmax()] * np.sign(back)
+    rows = np.array([np.cross([0, 0, 1], front), [0, 0, -1]])
+    rows = (rows - np.outer(rows @ back, front) / (back @ front)) * 0.65 * PAGE / diagonal(box)
+    return Camera(np.vstack([np.column_stack([rows, PAGE / 2 - rows @ box.mean(0)]), [0, 0, 0, 1]]))
+
+
+def _is_line(curve: np.ndarray) -> bool:
+    return bool(norms(curve[-1] - curve[0]) > 0.999 * length(curve))
+
+
+def _marks(rng: np.random.Generator, curves: list[np.ndarray], manner: Manner) -> list[PenStroke]:
+    pen = draw(curves, Hand(manner.hand.looseness * rng.uniform(0.5, 1.1)), rng)
+    return [replace(stroke, source=np.full(len(stroke.points), -1)) for stroke in pen]
+
+
+def _dashed(
+    rng: np.random.Generator, pen: list[PenStroke], hidden: list[bool], size: float
+) -> list[PenStroke]:
+    period, share = size * rng.uniform(0.025, 0.07), rng.uniform(0.5, 0.75)
+    return [
+        PenStroke(stroke.points[dash], stroke.pressure[dash], stroke.source[dash], stroke.along[dash])
+        for stroke in pen
+        for dash in (dashes(rng, stroke.points, period, share) if hidden[stroke.source[0]] else [slice(None)])
+    ]
+
+
+def _warped(rng: np.random.Generator, pen: list[PenStroke], amount: float) -> list[PenStroke]:
+    """Junctions stay, while parallels drift and the page leans."""
+    waves, phases = rng.normal(0, 2.5 / PAGE, (2, 4)), rng.uniform(0, math.tau, 4)
+    shifts = rng.normal(0, amount * PAGE / 2, (4, 2))
+    return [replace(each, points=each.points + np.sin(each.points @ waves + phases) @ shifts) for each in pen]
 
 
 def _drawing_order(rng: np.random.Generator, operations: np.ndarray, in_order: bool) -> np.ndarray:
@@ -147,7 +224,7 @@ def _stray_marks(rng: np.random.Generator, curves: list[np.ndarray], manner: Man
         if rng.random() < 0.06:
             step = unit(rng.normal(size=2)) * 0.015 * size
             marks += [place + 3 * tick + k * step + rng.normal(0, 0.002 * size, 2) for k in range(1, 6)]
-    lines = [curve for curve in curves if norms(curve[-1] - curve[0]) > 0.999 * length(curve)]
+    lines = [curve for curve in curves if _is_line(curve)]
     for index in rng.permutation(len(lines))[: manner.construction_lines]:
         start, end = lines[index][0], lines[index][-1]
         beyond = np.linspace(-rng.uniform(0.1, 0.5), 1 + rng.uniform(0.1, 0.5), 20)

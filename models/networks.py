@@ -1,12 +1,20 @@
-"""The parser's three networks. Their inputs are made in free2cad_addon.parsing."""
+"""The parser's networks. Their inputs are made in free2cad_addon.parsing."""
 
 from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
 
-from free2cad_addon.parsing.choices import PLACING_FEATURES, PROPOSAL_FEATURES
-from free2cad_addon.parsing.features import CURVE_FEATURES, DILATIONS, LABELS, POINT_FEATURES
+from free2cad_addon.parsing.ink.features import (
+    CURVE_FEATURES,
+    DILATIONS,
+    LABELS,
+    POINT_FEATURES,
+    UNVIEWED_FEATURES,
+    VIEW,
+)
+from free2cad_addon.parsing.search.features import PLACING_FEATURES, PROPOSAL_FEATURES
+from free2cad_addon.parsing.view.table import VIEWS
 
 
 class StrokeNet(nn.Module):
@@ -99,20 +107,27 @@ class Block(nn.Module):
 class Grouper(nn.Module):
     """A transformer on curves. Gives logits: of each pair sharing an operation, and of their labels."""
 
-    def __init__(self, width: int = 96, depth: int = 6, heads: int = 4, pair_width: int = 32) -> None:
+    def __init__(
+        self,
+        width: int = 96,
+        depth: int = 6,
+        heads: int = 4,
+        pair_width: int = 32,
+        inputs: int = CURVE_FEATURES,
+        labels: int = LABELS,
+    ) -> None:
         super().__init__()
         self.heads, self.width = heads, width
         self.pairs = nn.Sequential(nn.Linear(20, pair_width), nn.ReLU())
         self.biases = nn.Linear(pair_width, depth * heads + 1)
-        self.embed = nn.Sequential(
-            nn.Linear(CURVE_FEATURES + pair_width, width), nn.ReLU(), nn.Linear(width, width)
-        )
+        self.embed = nn.Sequential(nn.Linear(inputs + pair_width, width), nn.ReLU(), nn.Linear(width, width))
         self.blocks = nn.ModuleList(Block(width, heads) for _ in range(depth))
         self.norm = nn.LayerNorm(width)
         self.pointer = nn.Linear(width, width)
-        self.labels = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, LABELS))
+        self.labels = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, labels))
 
-    def forward(self, curves: Tensor) -> tuple[Tensor, Tensor]:
+    def encode(self, curves: Tensor) -> tuple[Tensor, Tensor]:
+        """Each curve's state, and what each pair's geometry alone says of its belonging together."""
         with torch.autocast("cpu", enabled=False):  # positions need all their digits
             geometry = pair_features(curves)
         pairs = self.pairs(geometry)
@@ -121,9 +136,24 @@ class Grouper(nn.Module):
         state = self.embed(torch.cat([curves, (touching @ pairs).squeeze(2) / 4], dim=-1))
         for block, bias in zip(self.blocks, biases, strict=True):
             state = block(state, bias)
-        state = self.norm(state)
+        return self.norm(state), direct
+
+    def forward(self, curves: Tensor) -> tuple[Tensor, Tensor]:
+        state, direct = self.encode(curves)
         together = self.pointer(state) @ state.transpose(1, 2) * self.width**-0.5 + direct.squeeze(1)
         return (together + together.transpose(1, 2)) / 2, self.labels(state)
+
+
+class Labeller(nn.Module):
+    """A smaller transformer that needs no camera. Gives logits of what each curve is for, and of the view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        labels = VIEW.start + len(VIEWS)
+        self.body = Grouper(width=64, depth=4, pair_width=24, inputs=UNVIEWED_FEATURES, labels=labels)
+
+    def forward(self, curves: Tensor) -> Tensor:
+        return self.body.labels(self.body.encode(curves)[0])
 
 
 class Ranker(nn.Module):

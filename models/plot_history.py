@@ -9,13 +9,15 @@ from matplotlib.figure import Figure
 
 from .fitting import HISTORY
 
-NETWORKS = ("strokes", "grouper", "ranker", "sketcher")
+NETWORKS = ("strokes", "labeller", "grouper", "ranker", "sketcher")
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "training.png"
 
 
 def main() -> None:
-    figure = Figure(figsize=(13, 5.5), layout="constrained")
-    for name, (losses, figures) in zip(NETWORKS, figure.subplots(2, 4, sharex="col").T, strict=True):
+    figure = Figure(figsize=(15, 5.5), layout="constrained")
+    for name, (losses, figures) in zip(
+        NETWORKS, figure.subplots(2, len(NETWORKS), sharex="col").T, strict=True
+    ):
         history = np.genfromtxt(HISTORY / f"{name}.csv", delimiter=",", names=True)
         for column in (history.dtype.names or ())[1:]:
             axes = losses if column in ("training_loss", "held_out_loss") else figures

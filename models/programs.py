@@ -29,6 +29,13 @@ def random_view(rng: np.random.Generator) -> np.ndarray:
     return np.append(np.cos(elevation) * np.array([np.cos(azimuth), np.sin(azimuth)]), np.sin(elevation))
 
 
+def any_view(rng: np.random.Generator, near: np.ndarray) -> np.ndarray:
+    """From the same side as `near`, but also from nearly level or nearly in front."""
+    azimuth, elevation = np.radians([rng.uniform(7, 83), rng.triangular(6, 22, 62)])
+    level = np.cos(elevation) * np.array([np.cos(azimuth), np.sin(azimuth)])
+    return np.append(level * np.sign(near[:2]), np.sin(elevation))
+
+
 def random_program(
     rng: np.random.Generator, count: int, back: np.ndarray | None = None, style: Style = "paper"
 ) -> Program:

@@ -1,4 +1,4 @@
-"""Train the parser's networks and export them: python -m models.train [strokes grouper ranker]
+"""Train the parser's networks and export them: python -m models.train [strokes labeller grouper ranker]
 
 Each learns from what the ones before it output. Run the command again to go on after an interruption.
 """
@@ -12,11 +12,12 @@ import torch
 
 from free2cad_addon.runtime import load
 
-from . import train_grouper, train_ranker, train_strokes
+from . import train_grouper, train_labeller, train_ranker, train_strokes
 from .fitting import export, fit, weights_path
-from .networks import Grouper, Ranker, StrokeNet
+from .networks import Grouper, Labeller, Ranker, StrokeNet
 
 SHARDS = 32  # of programs; the first is held out
+LABELLER_SHARDS = 41
 RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 33)}  # further shards
 
 
@@ -26,6 +27,13 @@ def strokes() -> None:
     fit("strokes", network, train_strokes.loss, batches, held_out, 30_000)
     points, neighbours, _ = held_out[0]
     export(network, {"points": (points.float(), 0), "neighbours": (neighbours, 1)}, weights_path("strokes"))
+
+
+def labeller() -> None:
+    network, held_out = Labeller(), train_grouper.batches(train_labeller.examples(0))
+    examples = [example for shard in range(1, LABELLER_SHARDS) for example in train_labeller.examples(shard)]
+    fit("labeller", network, train_labeller.loss, train_grouper.batches(examples), held_out, 7_000)
+    export(network, {"curves": (held_out[0][0][:1], 1)}, weights_path("labeller"))
 
 
 def grouper() -> None:
@@ -56,7 +64,7 @@ def ranker() -> None:
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (strokes, grouper, ranker)}
+    stages = {stage.__name__: stage for stage in (strokes, labeller, grouper, ranker)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs="*", default=list(stages), help=" ".join(stages))
     parser.add_argument("--threads", type=int, default=1)

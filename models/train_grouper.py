@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -10,9 +11,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
 from torch.nn.functional import cross_entropy
 
-from free2cad_addon.parsing import features
-from free2cad_addon.parsing.features import ADDS, AXES, FIRST, HIDDEN_LINES, ROLES, STRAY
-from free2cad_addon.parsing.guide import WINDOW, cut_with_network
+from free2cad_addon.parsing.ink import features
+from free2cad_addon.parsing.ink.features import ADDS, AXES, FIRST, HIDDEN_LINES, ROLES, STRAY
+from free2cad_addon.parsing.ink.groups import WINDOW
+from free2cad_addon.parsing.ink.tracing import cut_with_network
 from free2cad_addon.runtime import load
 from free2cad_addon.sketch.camera import Camera
 
@@ -21,7 +23,7 @@ from .drawings import Drawing
 from .train_strokes import traced_with_origins
 
 Example = tuple[np.ndarray, np.ndarray]  # features; and operation, role, axis, adds, hidden lines
-Batch = tuple[Tensor, Tensor]
+Batch = tuple[Tensor, ...]
 TOKENS = 600  # in a batch
 
 
@@ -52,7 +54,7 @@ def examples(shard: int, take: int) -> list[Example]:
     return cached(f"groups-{shard}-{take}", lambda: [example(each, rng) for each in drawings(shard, take)])
 
 
-def batches(found: list[Example]) -> list[Batch]:
+def batches(found: Sequence[tuple[np.ndarray, ...]]) -> list[Batch]:
     """Drawings with the same number of curves go together, so that nothing needs padding."""
     by_size = defaultdict(list)
     for each in found:
@@ -61,8 +63,8 @@ def batches(found: list[Example]) -> list[Batch]:
     for size, alike in by_size.items():
         count = max(1, TOKENS // size)
         for start in range(0, len(alike), count):
-            inputs, truth = zip(*alike[start : start + count], strict=True)
-            made.append((torch.tensor(np.array(inputs)), torch.tensor(np.array(truth))))
+            columns = zip(*alike[start : start + count], strict=True)
+            made.append(tuple(torch.tensor(np.array(column)) for column in columns))
     return made
 
 

@@ -15,19 +15,22 @@ from torch.nn.functional import binary_cross_entropy_with_logits as logistic_los
 from free2cad_addon.cad.contours import drawn_edges
 from free2cad_addon.cad.program import Operation
 from free2cad_addon.cad.solid import apply, bounds, to_mesh, tool
-from free2cad_addon.parsing.attempts import Settings, searches
-from free2cad_addon.parsing.choices import PLACING_FEATURES, Chooser
-from free2cad_addon.parsing.guide import Networks
-from free2cad_addon.parsing.ink import Ink, hand_tolerance
-from free2cad_addon.parsing.pipeline import curves_of
-from free2cad_addon.parsing.prism import SEGMENTS, Prism
-from free2cad_addon.parsing.reading import Reading
-from free2cad_addon.parsing.refining import refine
-from free2cad_addon.parsing.spans import Spans
-from free2cad_addon.parsing.stage import Stage
+from free2cad_addon.parsing.check.reading import Reading
+from free2cad_addon.parsing.ink.cells import Ink, hand_tolerance
+from free2cad_addon.parsing.ink.junctions import Graph
+from free2cad_addon.parsing.ink.tracing import Tracing
+from free2cad_addon.parsing.networks import Networks
+from free2cad_addon.parsing.prism import Prism
+from free2cad_addon.parsing.search.features import PLACING_FEATURES
+from free2cad_addon.parsing.search.hypotheses import Hypotheses
+from free2cad_addon.parsing.search.ranking import Ranking
+from free2cad_addon.parsing.settings import Settings
+from free2cad_addon.parsing.shape import SEGMENTS
+from free2cad_addon.parsing.tidy.fit import refine
+from free2cad_addon.parsing.view.frame import Frame
+from free2cad_addon.parsing.view.likely import View
 from free2cad_addon.runtime import load
 from free2cad_addon.sketch.camera import Camera
-from free2cad_addon.sketch.page import Page
 from free2cad_addon.sketch.polyline import subdivide
 
 from .bank import cached, drawings
@@ -68,11 +71,11 @@ def _change(before: Manifold, body: Manifold, operation: Operation) -> Manifold:
     return body - before if operation.mode == "add" else body ^ before
 
 
-def _true_effects(drawing: Drawing, stage: Stage) -> list[Effect]:
+def _true_effects(drawing: Drawing, frame: Frame) -> list[Effect]:
     solid, effects = Manifold(), []
     for index, operation in enumerate(drawing.program.operations):
-        change = stage.take(_change(solid, tool(operation, SEGMENTS), operation))
-        effects.append(Effect.of(change, operation.mode == "add", stage.camera))
+        change = frame.take(_change(solid, tool(operation, SEGMENTS), operation))
+        effects.append(Effect.of(change, operation.mode == "add", frame.camera))
         solid = apply(solid, operation, index, SEGMENTS)
     return list(filter(None, effects))
 
@@ -90,37 +93,32 @@ def _mark(prism: Prism, reading: Reading, truths: list[Effect]) -> float:
 
 def example(drawing: Drawing, rng: np.random.Generator, networks: Networks) -> np.ndarray:
     """Rows of features, each followed by whether it is a placing and by its mark."""
-    assert drawing.sketch.camera is not None
-    page = Page.of(drawing.sketch)
-    stage, curves = (
-        Stage.on_ground(page.camera(drawing.sketch.camera)),
-        curves_of(drawing.sketch, page, networks),
-    )
-    assert stage is not None
-    ink = Ink(curves, hand_tolerance(curves))
-    search = next(searches(stage, ink, Spans(curves, ink.tolerance), Manifold(), Settings(networks))).search
-    truths, reading, rows = _true_effects(drawing, stage), search.start, []
+    tracing = Tracing.of(drawing.sketch, networks)
+    frame, ink = Frame.of(tracing, Manifold()), Ink(tracing.curves, hand_tolerance(tracing.curves))
+    hypotheses = Hypotheses(ink, Graph(ink.curves, ink.tolerance), Manifold(), Settings(networks))
+    search = next(hypotheses.under(View(frame.camera))).search
+    truths, reading, rows = _true_effects(drawing, frame), search.start, []
     for _ in range(len(truths) + 1):
         for harder in (rng.random() < 0.15, True):
-            deque(search.propose(reading, harder))
-            chooser = Chooser(reading, search.pool, networks.ranker)
-            listed = chooser.shortlist()
+            deque(search.pool.grow(reading, harder))
+            ranking = Ranking(reading, search.pool, networks.ranker)
+            listed = ranking.shortlist()
             sources = (
                 listed[:5] + rng.permutation(listed[5:])[: 3 + 8 * reading.is_empty].astype(int).tolist()
             )
-            placings = chooser.placings(sources)
+            placings = ranking.placings(sources)
             marks = np.array([_mark(placing.prism, reading, truths) for placing in placings])
             if harder or marks.max(initial=0) > 0.5:
                 break
         if not placings:
             break
-        features = chooser.placing_features(placings)
+        features = ranking.inputs(placings)
         origins = np.array([placing.prism.source for placing in placings])
         rows.append(np.column_stack([features, np.ones(len(marks)), marks]))
         for source in sources:
             best = marks[origins == source].max(initial=0)
-            rows.append(np.r_[chooser.features[source], np.zeros(PLACING_FEATURES), 0, best][None])
-        merits = chooser.merits_by_rule(placings) + rng.normal(0, 0.15, len(marks))
+            rows.append(np.r_[ranking.features[source], np.zeros(PLACING_FEATURES), 0, best][None])
+        merits = ranking.merits_by_rule(placings) + rng.normal(0, 0.15, len(marks))
         if marks.max() < 0.2 and rng.random() < 0.7:
             break
         chosen = (merits + 3 * marks * (rng.random() > MISTAKES)).argmax()
@@ -135,9 +133,8 @@ def examples(shard: int, ranked: bool) -> np.ndarray:
 
     def make() -> np.ndarray:
         rng = np.random.default_rng(shard)
-        networks = Networks(
-            load("strokes", "cpu"), load("grouper", "cpu"), load("ranker", "cpu") if ranked else None
-        )
+        strokes, labeller, grouper = (load(name, "cpu") for name in ("strokes", "labeller", "grouper"))
+        networks = Networks(strokes, labeller, grouper, load("ranker", "cpu") if ranked else None)
         found = [example(drawing, rng, networks) for drawing in drawings(shard, 200)]
         return np.concatenate([rows for rows in found if len(rows)])
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
 
-from free2cad_addon.parsing.features import point_inputs
+from free2cad_addon.parsing.ink.features import point_inputs
 from free2cad_addon.sketch.curves import Trace, trace
 from free2cad_addon.sketch.page import Page
 from free2cad_addon.sketch.polyline import distances_along, norms

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from ..cad.program import Operation, Program
-from ..cad.solid import build, to_mesh
 from ..sketch.camera import Camera
-from .reading import HiddenLines
 
+HiddenLines = Literal["all", "some", "none"]
 Rivals = Callable[[], list[Operation]]  # finds an operation's runners-up, only if they are asked for
 
 
@@ -22,6 +22,7 @@ class Model:
     program: Program
     camera: Camera  # as corrected or estimated from the strokes
     unexplained: tuple[int, ...] = ()  # strokes that no operation explains
+    set_aside: tuple[int, ...] = ()  # those of them taken for guide lines, hatching, dimensions or writing
     doubtful: tuple[int, ...] = ()  # operations that the user should check
     sure: bool = True
     fits: bool = True  # the solid's edges and the strokes agree, though other solids may too
@@ -55,5 +56,7 @@ class Model:
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:
         """Vertices, (n, 3) in metres, and triangles, (m, 3)."""
+        from ..cad.solid import build, to_mesh  # on first use: it loads the geometry kernel
+
         mesh = to_mesh(build(self.program))
         return mesh.vertices, mesh.triangles

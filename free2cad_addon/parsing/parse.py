@@ -1,4 +1,4 @@
-"""The parser's entry points: a sketch's separate objects are read one by one, and told as one model."""
+"""The parser's entry points, and its stages in order."""
 
 from __future__ import annotations
 
@@ -7,21 +7,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..cad.program import Program
+from ..cad.solid import build
 from ..errors import Free2CADError
 from ..runtime import Device, RuntimeMissingError
-from ..sketch.clusters import clusters
-from ..sketch.page import Page
-from ..sketch.polyline import diagonal
 from ..sketch.sketch import Sketch
-from .attempts import Settings
-from .guide import Networks
+from .ink.cells import Ink, hand_tolerance
+from .ink.dashes import join_dashes
+from .ink.junctions import Graph
+from .ink.labels import label
+from .ink.tracing import Tracing
 from .model import Model
-from .windows import read_whole
+from .networks import Networks
+from .objects import read_objects
+from .propose.plate import read_plate
+from .report import NO_SOLID, Reporter, finished, shows_a_solid, with_all_strokes
+from .search.hypotheses import Hypotheses
+from .settings import Settings
+from .shape import SEGMENTS
+from .tidy.relations import regularised
+from .view.frame import Frame, page_for
+from .view.likely import View, likely_views
 
-SMALLEST_OBJECT = 0.1  # of the largest; anything smaller, lying apart, is a stray mark
+NO_CAMERA = 1.4  # times the hand's tolerance: with no view to draw in, people keep to none exactly
+REPORT_EVERY = 64  # steps of the search
 
 
 def parse(sketch: Sketch, **options: Any) -> Model:
@@ -45,44 +54,83 @@ def search(
     `context` is a part that the strokes add to, in the camera's coordinates. Each set of strokes in
     `together` is read as one operation. Raises Free2CADError if the strokes show no solid.
     """
-    Page.of(sketch)  # refuses an empty drawing before anything is loaded
-    warnings = []
-    try:
-        loaded = Networks.on(device) if networks else None
-    except RuntimeMissingError as error:
-        if device == "gpu":
-            raise Free2CADError(f"The GPU cannot be used: {error}") from error
-        loaded, warnings = None, [f"{error} The sketch was parsed without the networks."]
-    settings = Settings(loaded, regularise, context or Program(), together)
-
-    whole: Model | None = None
-    refusal = None
-    for members in _objects(sketch, settings):
-        # The first view serves all that follow, so that they stand on one ground.
-        seen, model = replace(sketch, camera=whole.camera) if whole else sketch, None
-        try:
-            for model in read_whole(seen.only(members), settings):
-                yield whole.joined(model) if whole and model else model or whole
-        except Free2CADError as error:
-            refusal = refusal or error
-        else:
-            whole = whole.joined(model) if whole and model else model
-    if whole is None:
-        assert refusal is not None
-        raise refusal
+    joined, places = join_dashes(sketch)
+    loaded, warnings = _load(device) if networks else (None, [])
+    settings = Settings(
+        loaded, regularise, context or Program(), [places[list(each)].tolist() for each in together]
+    )
+    tracing = Tracing.of(joined, loaded)
+    labels = None if settings.has_context else label(tracing, [k for each in settings.together for k in each])
+    aside = labels.set_aside if labels else []
+    yield None
+    for model in read_objects(
+        tracing.only(set(tracing.drawn) - set(aside)), replace(settings, labels=labels), read_object
+    ):
+        yield model and with_all_strokes(model, sketch, places, aside)
+    assert model is not None
+    model = replace(
+        with_all_strokes(model, sketch, places, aside), sure=model.sure and not (labels and labels.in_doubt)
+    )
     yield replace(
-        whole,
-        unexplained=tuple(index for index in whole.unexplained if len(sketch.strokes[index])),
-        sure=whole.sure and refusal is None,
-        fits=whole.fits and refusal is None,
+        model,
         provider=loaded.provider if loaded else "",
         warnings=(*warnings, *(loaded.warnings if loaded else ())),
     )
 
 
-def _objects(sketch: Sketch, settings: Settings) -> list[list[int]]:
-    found = clusters(sketch.strokes)
-    if settings.has_context or settings.together:
-        return [sorted(index for each in found for index in each)]
-    sizes = [diagonal(np.concatenate([sketch.strokes[index] for index in each])) for each in found]
-    return [each for each, size in zip(found, sizes, strict=True) if size >= SMALLEST_OBJECT * sizes[0]]
+def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -> Iterator[Model | None]:
+    """The stages, for the strokes of one object or one window."""
+    part = build(settings.context, SEGMENTS)
+    tracing = page_for(tracing, part)
+    if not tracing.curves:
+        raise Free2CADError(NO_SOLID)
+    yield None
+
+    frame = Frame.of(tracing, part)
+    ink = Ink(tracing.curves, hand_tolerance(tracing.curves) * (1.0 if frame.known else NO_CAMERA))
+    graph = Graph(ink.curves, ink.tolerance)
+    reporter = Reporter(tracing, frame, settings.context)
+    yield None
+
+    if part.is_empty() and ink.runs_one_way:
+        raise Free2CADError(NO_SOLID)
+    if part.is_empty() and (plate := read_plate(ink, graph, frame.camera, settings.regularise)):
+        yield reporter.plate(plate, ink)
+        return
+    if flat_only:
+        return
+
+    known = frame.known and (frame.shows_depth or not part.is_empty())
+    views = (
+        likely_views(ink, settings.labels, frame.camera if known else None)
+        if part.is_empty()
+        else [View(frame.camera)]
+    )
+    reporter = replace(reporter, frame=frame if known else frame.for_any_view())
+    found = yield from Hypotheses(ink, graph, frame.take(part), settings).best(views, known)
+
+    told = None
+    for step, _ in enumerate(found.rework(), 1):
+        if step % REPORT_EVERY == 0 and found.best is not told and found.best.prisms:
+            yield reporter.solid(told := found.best)
+        yield None
+    if settings.glance and not found.best.prisms and not found.best.unexplained:  # the part has these edges
+        yield reporter.solid(found.best)
+        return
+    if not shows_a_solid(found.best):
+        raise Free2CADError(NO_SOLID)
+
+    reading = finished(regularised(found.best) if settings.regularise else found.best)
+    yield None
+    if part.is_empty() and known:
+        reporter = replace(reporter, frame=frame.under(reading))
+    yield reporter.solid(reading, found)
+
+
+def _load(device: Device) -> tuple[Networks | None, list[str]]:
+    try:
+        return Networks.on(device), []
+    except RuntimeMissingError as error:
+        if device == "gpu":
+            raise Free2CADError(f"The GPU cannot be used: {error}") from error
+        return None, [f"{error} The sketch was parsed without the networks."]

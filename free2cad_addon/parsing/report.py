@@ -2,112 +2,177 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from manifold3d import Manifold
 
 from ..cad.profile import Profile
-from ..cad.program import Operation, Program
+from ..cad.program import Extent, Extrusion, Operation, Program
+from ..cad.solid import tool
+from ..errors import Free2CADError
 from ..sketch.camera import Camera
-from ..sketch.page import Page
-from .flat import Plate
-from .guide import Guide
-from .ink import Ink
+from ..sketch.sketch import Sketch
+from .check.reading import CONTEXT, HIDDEN_HANDICAP, Reading
+from .ink.cells import STEADY, Ink
+from .ink.groups import Grouping
+from .ink.tracing import Tracing
 from .model import Model
-from .naming import extent_of, name_of, operation_of
-from .prism import PARALLEL, Prism
-from .reading import CONTEXT, Reading
-from .stage import Stage
+from .prism import UP, Prism
+from .propose.plate import Plate
+from .search.rework import Search
+from .shape import SEGMENTS
+from .tolerances import AGREES, CELL, FLUSH, LARGEST, PARALLEL, THINNEST
+from .view.frame import Frame
 
 UNEXPLAINED = -2
 PLATE = "Plate"  # what a flat drawing becomes
-DOUBTFUL = 0.04  # a placing whose doubt is greater is reported
-STRAY = 0.06  # an unexplained stroke shorter than this leaves the parser sure
+DOUBTFUL = 0.04  # cost: a placing with more doubt, or a steady hand's with more bare edge, is reported
+STRAY = 3 * CELL  # length: a shorter unexplained stroke leaves the parser sure
+OWNED = 0.25  # the share of a stroke that an operation must explain
+MOST_MISSED, MOST_BARE = (
+    0.7,
+    0.45,
+)  # the shares of the ink and of the edges, if the strokes show a solid at all
+SCRIBBLE, MOST_WRONG = (
+    16,
+    0.3,
+)  # curves in one stroke; and those two shares together, as any block lies on one
+NO_SOLID = (
+    "These strokes do not show a solid. Draw a part's edges in a three-quarter view, or closed outlines "
+    "seen straight on."
+)
+
+
+def shows_a_solid(reading: Reading) -> bool:
+    if not reading.prisms or reading.is_empty or not reading.due.any():
+        return False
+    ink = reading.scene.ink
+    missed, bare = (
+        1 - ink.weight @ reading.explained / ink.weight.sum(),
+        reading.bare.sum() / reading.due.sum(),
+    )
+    scribbled = ink.lengths @ (np.bincount(ink.strokes)[ink.strokes] > SCRIBBLE) > ink.lengths.sum() / 2
+    return bool(missed + bare < MOST_WRONG if scribbled else missed < MOST_MISSED and bare < MOST_BARE)
+
+
+def finished(reading: Reading) -> Reading:
+    """Standing on the ground, and without the needless profiles that fitting has shrunk to nothing."""
+    whole = [prism for prism in reading.prisms if tool(prism.body, SEGMENTS).volume() > THINNEST**3]
+    reading = reading.with_prisms(whole) if len(whole) < len(reading.prisms) else reading
+    if reading.is_empty or not reading.prisms:
+        raise Free2CADError(NO_SOLID)
+    return reading.grounded() if reading.scene.context.is_empty() else reading
+
+
+def with_all_strokes(model: Model, sketch: Sketch, places: np.ndarray, aside: list[int]) -> Model:
+    """Each dash goes where its line went. `places` are those of `join_dashes`."""
+    drawn = np.array([len(stroke) > 0 for stroke in sketch.strokes])
+
+    def every(lines: Iterable[int]) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(np.isin(places, list(lines)) & drawn).tolist())
+
+    model = replace(model, unexplained=every(model.unexplained), set_aside=every(aside))
+    if len(set(places)) == len(places):
+        return model
+    operations = enumerate(model.operations)
+    return model.with_operations(
+        replace(op, strokes=every(op.strokes)) if k in model.rivals else op for k, op in operations
+    )
 
 
 @dataclass(frozen=True)
 class Reporter:
-    page: Page
-    stage: Stage
-    stroke_count: int
+    tracing: Tracing
+    frame: Frame
     context: Program
 
-    def solid(self, reading: Reading, guide: Guide | None, rivals: Callable[[int], list[Prism]]) -> Model:
+    def solid(self, reading: Reading, search: Search | None = None) -> Model:
         ink, known = reading.scene.ink, len(self.context.operations)
-        owners = self._stroke_owners(ink, _curve_owners(reading, guide)[ink.curve], reading.explained)
+        by_curve = _curve_owners(reading, search.pool.grouping if search else None)
+        owners = self._stroke_owners(ink, by_curve[ink.curve], reading.explained)
         operations = [
-            self._operation(prism, reading, index, tuple(np.flatnonzero(owners == index).tolist()))
-            for index, prism in enumerate(reading.prisms)
+            self._operation(reading, index, owners, prism) for index, prism in enumerate(reading.prisms)
         ]
-        bare = reading.blame > 0.04 + 3 * (ink.tolerance - 0.01)
-        doubtful = [known + i for i, prism in enumerate(reading.prisms) if bare[i] or prism.doubt > DOUBTFUL]
-        missed = (reading.curves_explained < 0.4) & (ink.lengths > STRAY)
+        bare = reading.blame > DOUBTFUL + 3 * (ink.tolerance - STEADY)
+        doubtful = [known + k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
+        missed = ((reading.curves_explained < AGREES) & (ink.lengths > STRAY)).any()
 
         def others(index: int) -> list[Operation]:
             return [
-                self._operation(prism, reading, index, operations[index].strokes) for prism in rivals(index)
+                self._operation(reading, index, owners, p)
+                for p in (search.rivals(reading, index) if search else ())
             ]
 
-        model = self._model(operations, owners, reading.scene.camera)
-        sure = not doubtful and not missed.any()
         return replace(
-            model,
+            self._model(operations, owners, reading.scene.camera),
             doubtful=tuple(doubtful),
-            sure=sure,
+            sure=not doubtful and not missed,
             hidden_lines=reading.scene.hidden_lines,
-            fits=not bare.any() and not missed.any(),
+            fits=not bare.any() and not missed,
             rivals={known + index: partial(others, index) for index in range(len(operations))},
         )
 
     def plate(self, plate: Plate, ink: Ink) -> Model:
         owners = self._stroke_owners(ink, np.zeros(len(ink.curve), int), plate.curves[ink.curve])
-        strokes = tuple(np.flatnonzero(owners == 0).tolist())
-        placed = [prism.moved(self.stage.scale, self.stage.origin) for prism in (plate.outer, *plate.holes)]
-        body, *holes = (operation_of(prism, "blind", PLATE, strokes) for prism in placed)
+        placed = [prism.moved(self.frame.scale, self.frame.origin) for prism in (plate.outer, *plate.holes)]
+        body, *holes = (
+            prism.operation("blind", PLATE, tuple(np.flatnonzero(owners == 0).tolist())) for prism in placed
+        )
         profile = Profile(body.profile.outer, tuple(hole.profile.outer for hole in holes))
-        return self._model([replace(body, profile=profile)], owners, self.stage.camera)
+        model = self._model([replace(body, profile=profile)], owners, self.frame.camera)
+        return replace(model, rivals={len(self.context.operations): list})
 
-    def _model(self, operations: list[Operation], owners: np.ndarray, camera: Camera) -> Model:
-        program = Program((*self.context.operations, *operations), self.context.base)
+    def _model(self, operations: list[Extrusion], owners: np.ndarray, camera: Camera) -> Model:
+        program = replace(self.context, operations=(*self.context.operations, *operations))
         unexplained = tuple(np.flatnonzero(owners == UNEXPLAINED).tolist())
-        return Model(program, self.stage.world_camera(camera, self.page.to_pixels), unexplained)
+        return Model(program, self.frame.world_camera(camera, self.tracing.page.to_pixels), unexplained)
 
-    def _operation(self, prism: Prism, reading: Reading, index: int, strokes: tuple[int, ...]) -> Operation:
-        if (
-            reading.solids[index].is_empty()
-            and prism.shape.is_rectangle
-            and abs(prism.planes[0][:, 2]).max() > PARALLEL
-        ):
-            prism = prism.box_along(np.array([0.0, 0.0, 1.0]))  # a first box rises from the ground
-        extent = extent_of(prism, reading.solids[index])
-        name = name_of(prism, extent, reading.solids[index].is_empty())
-        return operation_of(prism.moved(self.stage.scale, self.stage.origin), extent, name, strokes)
+    def _operation(self, reading: Reading, index: int, owners: np.ndarray, prism: Prism) -> Extrusion:
+        first = reading.solids[index].is_empty()
+        if first and prism.shape.is_rectangle and abs(prism.planes[0][:, 2]).max() > PARALLEL:
+            prism = prism.box_along(UP)  # a first box rises from the ground
+        extent = "blind" if prism.adds else _extent(prism, reading.solids[index])
+        cut = "Pocket" if extent == "blind" else "Hole" if prism.shape.is_circle else "Cut"
+        name, strokes = (
+            cut if not prism.adds else "Base" if first else "Boss",
+            np.flatnonzero(owners == index),
+        )
+        return prism.moved(self.frame.scale, self.frame.origin).operation(
+            extent, name, tuple(strokes.tolist())
+        )
 
     def _stroke_owners(self, ink: Ink, cell_owners: np.ndarray, explained: np.ndarray) -> np.ndarray:
         """The operation that explains most of each stroke, CONTEXT or UNEXPLAINED."""
-        strokes = np.array([curve.stroke for curve in ink.curves])[ink.curve]
-        votes = np.zeros((self.stroke_count, cell_owners.max() + 1 - CONTEXT))
+        strokes, count = ink.strokes[ink.curve], len(self.tracing.sketch.strokes)
+        votes = np.zeros((count, cell_owners.max() + 1 - CONTEXT))
         np.add.at(votes, (strokes, cell_owners - CONTEXT), explained * ink.size)
-        enough = votes.sum(axis=1) > 0.25 * np.bincount(strokes, ink.size, self.stroke_count)
+        enough = votes.sum(axis=1) > OWNED * np.bincount(strokes, ink.size, count)
         return np.where(enough, votes.argmax(axis=1) + CONTEXT, UNEXPLAINED)
 
 
-def _curve_owners(reading: Reading, guide: Guide | None) -> np.ndarray:
-    """The operation whose edges best explain each whole curve. The guide decides where edges coincide."""
+def _extent(cut: Prism, before: Manifold) -> Extent:
+    """Whether a cut comes out of the solid, and if so whether any solid lies beyond it."""
+    end, sign = (cut.low, -1.0) if cut.on_front else (cut.high, 1.0)
+
+    def solid_within(reach: float) -> bool:
+        low, high = sorted((end, end + sign * reach))
+        body = tool(Prism(cut.axes, cut.shape, low, high).body, SEGMENTS)
+        return bool((body ^ before).volume() > 2 * FLUSH * min(1, 10 * THINNEST / reach) * body.volume())
+
+    return "blind" if solid_within(THINNEST) else "to_next" if solid_within(LARGEST) else "through_all"
+
+
+def _curve_owners(reading: Reading, grouping: Grouping | None) -> np.ndarray:
+    """The operation whose edges best explain each whole curve. The grouper decides where edges coincide."""
     ink, piece_owners = reading.scene.ink, reading.edge_owners[reading.edge]
-    owners = np.unique(piece_owners)
-    handicap = 1.5 * (reading.due == 0)
+    owners, handicap = np.unique(piece_owners), HIDDEN_HANDICAP * (reading.due == 0)
     masks = [piece_owners == owner for owner in owners]
-    fits = np.array(
-        [
-            ink.by_curve(ink.explained_by(reading.points[m], reading.headings[m], handicap[m])[0])
-            for m in masks
-        ]
-    )
+    fits = np.array([ink.explained_by(reading.points[m], reading.headings[m], handicap[m])[0] for m in masks])
     nearest = ink.by_curve((reading.cell_owners == owners[:, None]) * reading.explained)
-    scores = fits + 0.2 * nearest
-    if guide:
-        scores += 0.5 * nearest @ guide.together / (nearest.sum(axis=1, keepdims=True) + 0.1)
+    scores = ink.by_curve(fits) + 0.2 * nearest
+    if grouping:
+        scores += nearest @ grouping.together / (nearest.sum(axis=1, keepdims=True) + 0.1) / 2
     return owners[scores.argmax(axis=0)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,51 +11,56 @@ import numpy as np
 from ..cad.program import MAX_OPERATIONS, Operation
 from ..cad.solid import to_mesh, tool
 from ..errors import Free2CADError
-from ..sketch.body import body_among_features
 from ..sketch.camera import Camera
-from ..sketch.page import Page
 from ..sketch.polyline import diagonal, norms
-from ..sketch.sketch import Sketch
-from .attempts import Settings
-from .guide import consult
-from .ink import hand_tolerance
+from .ink.body import body_among_features
+from .ink.cells import hand_tolerance
+from .ink.groups import group
+from .ink.junctions import Graph
+from .ink.tracing import Tracing
 from .model import Model
-from .pipeline import curves_of, read_object
-from .prism import SEGMENTS
-from .regularising import with_equal_circles
 from .report import PLATE
-from .spans import Spans
+from .settings import Settings
+from .shape import SEGMENTS
+from .tidy.relations import with_equal_circles
 
+Reader = Callable[..., Iterator[Model | None]]  # the parser's stages, for one set of strokes
 NEIGHBOURS, INNER = 40, 14  # strokes that are grouped together, and those whose groups are taken for whole
+STRAY, CORNER = (
+    0.3,
+    0.17,
+)  # of the usual stroke, a mark that leaves it sure; of its own length, an end that meets
 PATIENCE = 12  # windows in a row that show nothing, as those of hatching do
 
 
-def read_whole(sketch: Sketch, settings: Settings) -> Iterator[Model | None]:
+def read_whole(tracing: Tracing, settings: Settings, read: Reader) -> Iterator[Model | None]:
     """One object's strokes: in windows if those suit the drawing and explain most of it, or else at once."""
-    body = None if settings.together else body_among_features(sketch)
+    body = None if settings.together else body_among_features(tracing.sketch)
     if body is not None:
         with suppress(Free2CADError):
-            if (yield from _in_windows(sketch, body, settings)) > 0.5:
+            if (yield from _in_windows(tracing, body, settings, read)) > 0.5:
                 return
-    yield from read_object(sketch, settings)
+    yield from read(tracing, settings)
 
 
-def _in_windows(sketch: Sketch, body: list[int], settings: Settings) -> Generator[Model | None, None, float]:
+def _in_windows(
+    tracing: Tracing, body: list[int], settings: Settings, read: Reader
+) -> Generator[Model | None, None, float]:
     """Returns the share of the strokes that it explains."""
-    model = None
+    model, sketch = None, tracing.sketch
     if body:
-        for model in read_object(sketch.only(body), settings):
+        for model in read(tracing.only(body), settings):
             yield model
     elif sketch.camera and settings.has_context:
         model = Model(settings.context, sketch.camera, tuple(range(len(sketch.strokes))))
     if model is None:
         return 0.0
     if body and model.operations[-1].name == PLATE:  # its holes belong in its profile
-        for plate in read_object(sketch, settings, flat_only=True):
+        for plate in read(tracing, settings, flat_only=True):
             yield plate
             if plate:
                 return 1.0
-    features = Features(replace(sketch, camera=model.camera), settings, model)
+    features = Features(tracing.only(tracing.drawn, model.camera), settings, model, read)
     yield from features.read()
     return 1 - len(features.waiting) / np.count_nonzero(features.sizes)
 
@@ -63,8 +68,15 @@ def _in_windows(sketch: Sketch, body: list[int], settings: Settings) -> Generato
 class Features:
     """Reads the strokes that a body leaves unexplained, a *window* of them at a time."""
 
-    def __init__(self, sketch: Sketch, settings: Settings, body: Model) -> None:
-        self.sketch, self.settings, self.model = sketch, settings, body
+    def __init__(self, tracing: Tracing, settings: Settings, body: Model, reader: Reader) -> None:
+        self.tracing, self.sketch, self.settings, self.model, self.reader = (
+            tracing,
+            tracing.sketch,
+            settings,
+            body,
+            reader,
+        )
+        sketch = self.sketch
         self.boxes = np.array(
             [_box(stroke) if len(stroke) else np.zeros((2, 2)) for stroke in sketch.strokes]
         )
@@ -84,7 +96,7 @@ class Features:
         model, known = self.model, len(self.settings.context.operations)
         if self.settings.regularise:
             model = model.with_operations(with_equal_circles(model.operations, known))
-        missed = self.sizes[self.waiting] > 0.3 * np.median(self.sizes[self.sizes > 0])
+        missed = self.sizes[self.waiting] > STRAY * np.median(self.sizes[self.sizes > 0])
         yield replace(
             model, sure=not model.doubtful and not missed.any(), fits=model.fits and not missed.any()
         )
@@ -109,26 +121,25 @@ class Features:
     def _groups(self, seed: int, untried: set[int]) -> list[list[int]]:
         """The strokes of each feature near the seed. Those further out are cut off, and wait their turn."""
         near, networks = self._near(seed), self.settings.networks
-        nearby = self.sketch.only(near)
-        page = Page.of(nearby)
-        try:
-            curves = curves_of(nearby, page, networks)
-        except Free2CADError:  # a scribble
+        nearby, curves = self.tracing.only(near), []
+        with suppress(Free2CADError):  # a scribble
+            curves = nearby.curves
+        if not curves:
             return [[seed]]
         groups = (
-            consult(curves, page.camera(self.model.camera), networks.grouper).groups()
+            group(curves, nearby.page.camera(self.model.camera), networks.grouper).groups()
             if networks
-            else Spans(curves, hand_tolerance(curves)).joined(set(range(len(curves))))
+            else Graph(curves, hand_tolerance(curves)).joined(set(range(len(curves))))
         )
         inner = untried.intersection(near[:INNER])
-        windows = [[curves[curve].stroke for curve in group] for group in groups]
+        windows = [[curves[curve].stroke for curve in each] for each in groups]
         return [self._completed(window, near) for window in windows if inner.intersection(window)] or [[seed]]
 
     def _completed(self, window: list[int], near: list[int]) -> list[int]:
         """With the strokes that run from one of its corners to another, which grouping often drops."""
         corners, ends = (np.array([self.sketch.strokes[k][[0, -1]] for k in each]) for each in (window, near))
         gaps = norms(ends[:, :, None] - corners.reshape(-1, 2)).min(axis=2).max(axis=1)
-        return [*window, *np.array(near)[gaps < 0.17 * norms(ends[:, 1] - ends[:, 0])].tolist()]
+        return [*window, *np.array(near)[gaps < CORNER * norms(ends[:, 1] - ends[:, 0])].tolist()]
 
     def _tangle(self, seed: int) -> list[int]:
         near, window = np.array(self._near(seed)), [seed]
@@ -151,7 +162,7 @@ class Features:
         )
         found = None
         try:
-            for step in read_object(self.sketch.only(window), settings):
+            for step in self.reader(self.tracing.only(window), settings):
                 found = step
                 yield
         except Free2CADError:

@@ -59,6 +59,11 @@ class Camera:
         """From each point toward the viewer, not of unit length; broadcasts against `points`."""
         return self.back if self.eye is None else self.eye - points
 
+    @property
+    def facing_axes(self) -> np.ndarray:
+        """X, Y and Z as rows, each turned toward the viewer."""
+        return np.diag(np.sign(self.toward_viewer(np.zeros(3)) + 1e-9)) + 0.0
+
     def nearness(self, points: np.ndarray) -> np.ndarray:
         """Grows toward the viewer, and is linear across the picture of any plane."""
         return points @ self.back if self.eye is None else 1 / ((self.eye - points) @ self.back)

@@ -5,8 +5,8 @@ import pytest
 
 from examples.make import sketch_of
 from free2cad_addon import runtime
-from free2cad_addon.parsing import features
-from free2cad_addon.parsing.choices import PLACING_FEATURES, PROPOSAL_FEATURES
+from free2cad_addon.parsing.ink import features
+from free2cad_addon.parsing.search.features import PLACING_FEATURES, PROPOSAL_FEATURES
 from free2cad_addon.sketch.curves import corners_by_rule, cut, trace
 from free2cad_addon.sketch.page import Page
 
@@ -20,7 +20,10 @@ def inputs_for(name, example):
     traced = trace(page.strokes(sketch))
     if name == "strokes":
         return features.point_inputs(traced)
-    curves = features.curve_features(cut(traced, corners_by_rule(traced)), page.camera(sketch.camera))
+    found = cut(traced, corners_by_rule(traced))
+    if name == "labeller":
+        return {"curves": features.unviewed_features(found)[None]}
+    curves = features.curve_features(found, page.camera(sketch.camera))
     if name == "grouper":
         return {"curves": curves[None]}
     return {
@@ -30,7 +33,8 @@ def inputs_for(name, example):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    ("name", "kind"), [("strokes", "StrokeNet"), ("grouper", "Grouper"), ("ranker", "Ranker")]
+    ("name", "kind"),
+    [("strokes", "StrokeNet"), ("labeller", "Labeller"), ("grouper", "Grouper"), ("ranker", "Ranker")],
 )
 def test_onnx_agrees_with_pytorch(name, kind, tmp_path):
     from models import networks

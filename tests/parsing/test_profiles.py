@@ -9,7 +9,7 @@ from shapely import Polygon
 import free2cad_addon as f2c
 from examples.pictures import edges, ellipse, of_lines
 from free2cad_addon.cad.profile import flatten
-from free2cad_addon.parsing.prism import Shape
+from free2cad_addon.parsing.shape import Shape
 
 
 def is_valid(operation):

@@ -14,7 +14,7 @@ from free2cad_addon.cad.program import Extrusion, Program
 from free2cad_addon.cad.solid import build
 from free2cad_addon.drawing.hand import Hand, draw
 from free2cad_addon.parsing import windows
-from free2cad_addon.sketch.body import body_among_features
+from free2cad_addon.parsing.ink.body import body_among_features
 from models.drawings import Manner, draw_program
 
 

@@ -1,0 +1,1 @@
+"""The edges that a reading shows, and its cost against the ink."""

@@ -1,0 +1,1 @@
+"""Strokes as curves and junctions, and what each is for."""

@@ -1,0 +1,1 @@
+"""Candidate operations for the ink, and edits of those already chosen."""

@@ -1,0 +1,1 @@
+"""The greedy pass, the moves that rework a reading, and the budget."""

@@ -1,0 +1,186 @@
+"""Searches under each likely view and each guess at the hidden lines, and the choice among them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from manifold3d import Manifold
+
+from ...sketch.camera import Camera
+from ...sketch.polyline import norms
+from ..check.reading import Reading, Scene
+from ..ink.cells import Ink
+from ..ink.features import STRAY
+from ..ink.groups import group
+from ..ink.junctions import Graph
+from ..model import HiddenLines
+from ..prism import Prism
+from ..propose.blocks import blocks
+from ..propose.pool import LIKELY_AXIS, Pool
+from ..propose.shape_edits import plainest
+from ..settings import Settings
+from ..tidy.fit import refine
+from ..tolerances import ALIGNED, PROMISING, SETTLED
+from ..view.adjust import FREE_VIEW, KNOWN_VIEW, adjust
+from ..view.likely import LEAST_TURN, View, view_surprise
+from .ranking import SURPRISE_COST
+from .rework import Search
+
+TRIAL = 3  # operations by which estimated views are compared
+LOOSE = 1.5  # a hand's looseness, above which its lines may never meet
+ASKEW = 0.08  # cost, of a side or two: of two views, the one in which the body is square and stands is meant
+MOVED = 0.3  # cost, of each squared unit by which a free camera was moved, and of each radian of a known one
+CLUTTER = 0.2  # cost on each operation, for each length of kept ink that may be no edge
+STRAY_SAY = 0.8  # the share of its weight that a curve loses if the grouper takes it for a stray
+SOME_HIDDEN, UNLIKELY = (
+    0.3,
+    0.03,
+)  # chances: of some hidden lines against none; and of a guess that is not tried
+GUESS_COST = 0.05  # for each factor of e against a guess at the hidden lines
+BRIEF = 30  # checks
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    search: Search
+    doubt: float
+
+    @property
+    def best(self) -> Reading:
+        return self.search.best
+
+    @property
+    def cost(self) -> float:
+        askew = 0
+        for body in self.best.prisms[:1]:
+            square = abs(body.planes[0][2:]).max(axis=1) > ALIGNED**0.5
+            askew = 0 if body.shape.is_regular and square.any() else min(2, int((~square).sum()))
+            askew += 2 * (not body.can_stand)
+        return self.best.cost + self.doubt + ASKEW * askew
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """What they all have in common."""
+
+    ink: Ink
+    graph: Graph
+    part: Manifold  # that the strokes add to
+    settings: Settings
+
+    def best(self, views: list[View], known: bool) -> Generator[None, None, Search]:
+        """A greedy pass for each view, and for the views fitted to what those found; then, while something
+        is left over, for the other guesses at the hidden lines."""
+        tried: list[tuple[Hypothesis, Iterator[Hypothesis]]] = []
+
+        def attempt(view: View, prisms: Sequence[Prism] = ()) -> Iterator[None]:
+            surprise = 0.0 if known else SURPRISE_COST * view_surprise(view.camera, self.settings.labels)
+            first = next(others := self.under(replace(view, doubt=view.doubt + surprise)))
+            yield
+            first.search.most_prisms = math.inf if known else TRIAL
+            yield from _begin(first.search, prisms, known)
+            tried.append((first, others))
+            tried.sort(key=lambda each: each[0].cost)
+
+        for view in views:
+            yield from attempt(view)
+        readings = [each.best for each, _ in tried]
+        for reading, doubt in (yield from _adjusted(readings, known)) if self.part.is_empty() else ():
+            yield from attempt(View(reading.scene.camera, doubt), reading.prisms)
+        best, others = tried[0]
+        if len(best.best.prisms) >= best.search.most_prisms:
+            best.search.most_prisms = math.inf
+            yield from best.search.descend(best.best)
+        best.search.most_prisms = math.inf
+        for other in others:
+            if best.best.left_over > 4 * SETTLED:
+                yield from _begin(other.search, best.best.prisms[: self.ink.looseness > LOOSE], known)
+                best = min(best, other, key=lambda each: each.cost)
+        return best.search
+
+    def under(self, view: View) -> Iterator[Hypothesis]:
+        """Searches that share their proposals, one for each guess at the hidden lines, likeliest first."""
+        settings, pool = self.settings, self._pool(view.camera)
+        drawn = pool.grouping.hidden_lines if pool.grouping else 0.5
+        if not self.part.is_empty():  # a few strokes on a part say little of it
+            drawn = min(max(drawn, 0.2), 0.8)
+        chances: dict[HiddenLines, float] = {
+            "all": drawn,
+            "none": 1 - drawn,
+            "some": SOME_HIDDEN * (1 - drawn),
+        }
+        for guess, chance in (
+            [(settings.glance, 1.0)] if settings.glance else sorted(chances.items(), key=lambda c: -c[1])
+        ):
+            if chance > UNLIKELY:
+                search = Search(
+                    replace(pool.scene, hidden_lines=guess),
+                    pool,
+                    settings.networks.ranker if settings.networks else None,
+                )
+                if settings.glance:
+                    search.budget.checks, search.efforts = BRIEF, search.efforts[:-1]
+                yield Hypothesis(
+                    search, view.doubt + PROMISING * (guess == "some") - GUESS_COST * math.log(chance)
+                )
+
+    def _pool(self, camera: Camera) -> Pool:
+        ink, settings = self.ink, self.settings
+        grouping = group(ink.curves, camera, settings.networks.grouper) if settings.networks else None
+        if grouping and not self.part.is_empty():  # it has taken the largest feature for the first body
+            axes = grouping.axes.clip(LIKELY_AXIS + UNLIKELY) if len(ink.curves) < 4 else grouping.axes
+            grouping = replace(grouping, first=0 * grouping.first, adds=0 * grouping.adds + 0.5, axes=axes)
+        ink = ink.trusting(1 - STRAY_SAY * grouping.roles[:, STRAY]) if grouping else ink
+        edge = settings.labels.edge[ink.strokes] if settings.labels else np.ones(len(ink.curves))
+        ink, surcharge = ink.trusting(edge), CLUTTER * float(ink.lengths @ ((1 - edge) * ink.straight))
+        together = tuple(np.isin(ink.strokes, list(strokes)) for strokes in settings.together)
+        return Pool(
+            Scene(ink, camera, "all", self.part, settings.regularise, together, surcharge),
+            self.graph,
+            grouping,
+        )
+
+
+def _begin(search: Search, prisms: Sequence[Prism], known: bool) -> Iterator[None]:
+    """The greedy pass, after any `prisms`. A loose hand's lines may never meet, so blocks are tried too."""
+    yield from search.descend(search.start.with_prisms(prisms))
+    ink = search.scene.ink
+    if ink.looseness > LOOSE and search.best.left_over > SETTLED and search.start.is_empty and not prisms:
+        guesses = [search.start.then(block) for block in blocks(ink, search.scene.camera)]
+        for keep in (4, 2, 1):
+            guesses = sorted(map(refine, guesses), key=lambda guess: guess.cost)[:keep]
+            yield
+        yield from search.descend(guesses[0])
+
+
+def _adjusted(readings: list[Reading], known: bool) -> Generator[None, None, list[tuple[Reading, float]]]:
+    """Views fitted together with the best reading and with plainer bodies, each with its doubt."""
+    best, ink = readings[0], readings[0].scene.ink
+    if known:
+        if best.is_empty or (
+            best.left_over < PROMISING and all(prism.shape.is_plain for prism in best.prisms)
+        ):
+            return []
+        own, body = best.with_prisms(best.prisms[:1]), plainest(best.prisms[0], best)
+        for each in (yield from adjust([own.with_prisms([body])] * bool(body.shape.is_plain), KNOWN_VIEW)):
+            turn, gain = float(norms(each.moved)), own.misfit - each.reading.misfit
+            if (
+                (gain > SETTLED and turn > 0.75 * LEAST_TURN)
+                if own.prisms[0].shape.is_plain
+                else gain > -PROMISING / 2
+            ):
+                doubt = SETTLED / 2 + MOVED * turn * (
+                    len(body.shape.corners) < 5
+                )  # few corners are easily made regular
+                return [
+                    (each.reading, doubt * ink.looseness**2 / min(2, len(best.prisms)))
+                ]  # features bear a view out
+        return []
+    found = yield from adjust([best], FREE_VIEW)
+    if best.left_over > PROMISING or ink.looseness > LOOSE:
+        guesses = [each.with_prisms([block]) for each in readings for block in blocks(ink, each.scene.camera)]
+        found += (yield from adjust(guesses, FREE_VIEW))[:2]
+    return [(each.reading, MOVED * float(norms(each.moved)) ** 2) for each in found]

@@ -1,0 +1,25 @@
+"""What a caller asks of one parse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..cad.program import Program
+from .ink.labels import Labels
+from .model import HiddenLines
+from .networks import Networks
+
+
+@dataclass(frozen=True)
+class Settings:
+    networks: Networks | None
+    regularise: bool = True
+    context: Program = field(default_factory=Program)
+    together: Sequence[Sequence[int]] = ()
+    labels: Labels | None = None  # of the whole drawing
+    glance: HiddenLines | None = None  # asks for one brief pass, with this guess at the hidden lines
+
+    @property
+    def has_context(self) -> bool:
+        return bool(self.context.operations) or self.context.base is not None

@@ -1,0 +1,1 @@
+"""The joint fit to the ink, and relations made exact."""

@@ -1,0 +1,1 @@
+"""The camera: estimated, then refined together with the solid."""
