@@ -128,7 +128,7 @@ def _of_outline(own: Profiled, loop: Outline, plane: Plane, number: int) -> Iter
 
 
 def _of_position(own: Extrusion, plane: Plane, sizes: dict[str, float], number: int) -> Iterator[Dimension]:
-    """From the edge that holds it, or else from the low one."""
+    """To the edge that holds it, or else to the low one."""
     loop, holds = own.profile.loops[number], [hold for hold in own.holds if hold.loop == number]
     if len(holds) == 2 and all(hold.side == "centre" for hold in holds):
         return  # an axis holds it, and no edge
@@ -137,9 +137,9 @@ def _of_position(own: Extrusion, plane: Plane, sizes: dict[str, float], number: 
     for axis, names in enumerate(POSITIONS):
         margins = [size_name(name, number) for name in names[:2]]
         for side in [k for k in (0, 1) if margins[k] in held] or [0]:
-            end = centre.copy()
-            end[axis] = box[side, axis]
-            start = end + np.eye(2)[axis] * sizes.get(margins[side], 0.0) * (2 * side - 1)
+            start = centre.copy()
+            start[axis] = box[side, axis]
+            end = start + np.eye(2)[axis] * sizes.get(margins[side], 0.0) * (2 * side - 1)
             yield Dimension(margins[side], plane.to_world(start), plane.to_world(end))
 
 

@@ -180,9 +180,9 @@ def _with_profile(result: Result, index: int, profile: Profile) -> Program:
     new = replace(own.loosened(outcome), profile=profile, name=result.program.operations[index].name)
     sizes = new.measured() | Profiled.positions(new, earlier)
     changed = [n for n in sizes if not np.isclose(sizes[n], outcome.sizes.get(n, 0), rtol=1e-9, atol=1e-12)]
-    new = attached(new.with_typed(dict.fromkeys(changed)), earlier)
-    if isinstance(new, Extrusion):  # it ends as it did, even where it has left the material
-        new = replace(new, extent=own.extent, until=own.until)
+    held = attached(new.with_typed(dict.fromkeys(changed)), earlier)
+    if isinstance(held, Extrusion):  # it ends as it did, even where it has left the material
+        held = replace(held, extent=own.extent, until=own.until)
     return result.program.with_operation(
-        index, replace(new, strokes=result.program.operations[index].strokes)
+        index, replace(held, strokes=result.program.operations[index].strokes)
     )

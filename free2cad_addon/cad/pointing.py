@@ -117,7 +117,7 @@ def _centres(result: Result, normal: tuple[float, ...], before: int) -> np.ndarr
         rounds = [
             each for tool in outcome.active_tools for each in tool.surfaces.values() if type(each) is Round
         ]
-        axes = [(each.plane.origin, each.plane.normal) for each in rounds]
+        axes = [(np.array(each.plane.origin), each.plane.normal) for each in rounds]
         if isinstance(own, Extrusion) and own.on and own.enabled:
             axes.append((own.plane.to_world(centre_of(own.profile.outer)), own.plane.normal))
         found += [np.array([origin]) for origin, way in axes if abs(way @ normal) > 1 - PARALLEL]

@@ -2,6 +2,7 @@
 change of mind. The actions are counted. The bracket is the tutorial."""
 
 import time
+from unittest import mock
 
 import bpy
 import driver as do
@@ -64,28 +65,31 @@ def export(name, wanted):
 
 
 def frame_costs():
-    """CPU time of hovering and drawing, and of a drag's move, on the active part. Printed, not asserted."""
-    viewport, overlay, pointer = (
-        do.module(f"blender.ui.{name}") for name in ("viewport", "overlay", "pointer")
+    """CPU time of one frame on the active part, without the painting itself. Printed, not asserted."""
+    viewport, overlay, pointer, dragging = (
+        do.module(f"blender.ui.{name}") for name in ("viewport", "overlay", "pointer", "dragging")
     )
-    with do.here():
-        context, costs = bpy.context, {"hover": [], "drag, with the boolean": []}
-        view = do.module("blender.pen.views").of_viewport(context)
+    costs, write = {"hover": [], "drag": [], "rebuilding the solid": [0]}, dragging.store.write
 
-        def frame(name, change, *arguments):
-            start = time.thread_time()
-            change(*arguments)
-            list(overlay.everything(context, view))
-            costs[name].append(time.thread_time() - start)
+    def timed_write(*arguments):
+        start = time.thread_time()
+        write(*arguments)
+        costs["rebuilding the solid"].append(time.thread_time() - start)
 
+    def frame(name, change, *arguments):
+        start, before = time.thread_time(), sum(costs["rebuilding the solid"])
+        change(*arguments)
+        list(overlay.everything(bpy.context, view))
+        costs[name].append(time.thread_time() - start - sum(costs["rebuilding the solid"]) + before)
+
+    with do.here(), mock.patch.object(dragging.store, "write", timed_write):
+        view = do.module("blender.pen.views").of_viewport(bpy.context)
         for step in np.linspace(-150, 150, 60):
-            frame("hover", viewport.hover, context, *(do.on_screen(at(0, 0, 10)) + step).astype(int))
+            frame("hover", viewport.hover, bpy.context, *(do.on_screen(at(0, 0, 10)) + step).astype(int))
         grip = next(each for each in do.sizes().grips if each.handle.kind in ("depth", "size"))
-        drag = do.module("blender.ui.dragging").Drag(
-            context, pointer.active_model(context), grip.handle, (500, 400)
-        )
-        for step in range(1, 9):
-            frame("drag, with the boolean", drag.move, (500 + step, 400 + step), False)
+        drag = dragging.Drag(bpy.context, pointer.active_model(bpy.context), grip.handle, (500, 400))
+        for step in range(1, 12):
+            frame("drag", drag.move, (500 + step, 400 + 2 * step), False)
         drag.take_back()
     for name, each in costs.items():
         print(f"{name}: median {np.median(each) * 1e3:.1f} ms, worst {max(each) * 1e3:.1f} ms", flush=True)
@@ -211,9 +215,9 @@ def pulley():
 
     yield from begin()
     yield from do.key("NUMPAD_1")
-    for _ in range(5):
+    for _ in range(4):
         yield from do.key("WHEELUPMOUSE")
-    yield from do.drag([(500, 300), (450, 300), (380, 300)], "MIDDLEMOUSE", shift=True)
+    yield from do.drag([(500, 300), (450, 320), (380, 345)], "MIDDLEMOUSE", shift=True)
     yield from do.draw([mm(x, 0, z) for x, z in solids.PULLEY], [mm(0, 0, -3), mm(0, 0, 25)])
     yield from do.press("Revolve")
     yield from do.press("Show Strokes")

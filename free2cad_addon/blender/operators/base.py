@@ -88,7 +88,8 @@ class Clicking:
         from ..ui import pointer
 
         self.hit: tuple[Vector, Vector] | None = None
-        self.clicks, self.model = 0, None
+        self.model: Any = None
+        self.clicks = 0
         if not self.needs_click(context):
             return self.conclude(context)
         with suppress(Free2CADError):  # a mesh that is not closed: running says so

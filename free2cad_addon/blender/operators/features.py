@@ -170,20 +170,25 @@ class _OnSeveral(Feature):
         (self.also.add() if self.clicks else self).at = point
 
     def goes_on(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
+        from ..ui import pointer
+
         if not event.shift or self.model is None:
             return False
         if self.clicks == 1:
+            self.before = self.model.result.program
             self.size_asked = {name: getattr(self, name) for name in filter(None, [self.size_name])}
         self.take_back()
         self.execute(context)
+        if self.wants() == "place":  # the next may line up with this one
+            self.model = pointer.model_of(self.model.obj)
         context.workspace.status_text_set("Shift-click for more. Click the last, or Enter. Esc: cancel")
         return True
 
     def take_back(self) -> None:
         from ..stack import adding
 
-        if self.model is not None and hasattr(self, "size_asked"):
-            adding.restore(self.model.obj, self.model.result.program)
+        if self.model is not None and hasattr(self, "before"):
+            adding.restore(self.model.obj, self.before)
             for name, value in self.size_asked.items():
                 setattr(self, name, value)
 

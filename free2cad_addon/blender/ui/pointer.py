@@ -82,7 +82,7 @@ def active_model(context: bpy.types.Context, drawing: bool = True) -> Model | No
         except Free2CADError:  # the panel says why
             current.worked_out = key, None
     result = current.worked_out[1]
-    return result and Model(part, result, own_mesh.to_world(part))
+    return None if result is None else Model(part, result, own_mesh.to_world(part))
 
 
 def _catch_up() -> None:

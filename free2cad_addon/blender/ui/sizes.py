@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from itertools import groupby, product
+from itertools import product
 from typing import NamedTuple
 
 import blf
@@ -16,6 +16,7 @@ from ...cad.dimensions import Dimension
 from ...cad.geometry import moved
 from ...cad.handles import Handle
 from ...cad.parameters import SIZES, split_name
+from ...sketch.camera import Camera
 from ...sketch.polyline import cross2, left_of, norms, unit
 from .. import parts
 from ..pen import views
@@ -111,15 +112,13 @@ class _Layout:
     def __init__(self, model: Model, view: views.View, width: float) -> None:
         self.room = np.array([width, view.size[1]])
         self.model, self.view, self.scale = model, view, ui_scale()
+        self.page = Camera(view.matrix @ model.to_world).project
         self.back = unit(view.camera.back @ model.to_world[:3, :3])
         self.taken: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def page(self, points: np.ndarray) -> np.ndarray:
-        return self.view.camera.project(moved(points, self.model.to_world))
-
-    def heading(self, point: np.ndarray, way: np.ndarray) -> np.ndarray:
+    def heading(self, points: np.ndarray, ways: np.ndarray) -> np.ndarray:
         """On the page, and shorter than 1 as it turns toward the viewer."""
-        return np.diff(self.page(np.array([point, point + way / self.zoom])), axis=0)[0]
+        return self.page(points + ways / self.zoom) - self.page(points)
 
     def sizes(self, entry: bpy.types.PropertyGroup) -> Sizes:
         result, index = self.model.result, parts.index_of(entry)
@@ -132,33 +131,31 @@ class _Layout:
             return Sizes([], [])  # the eye is among them
         self.middle = self.page((ends.min(axis=0) + ends.max(axis=0)) / 2)
         self.zoom = views.zoom_at(self.view.camera, world.mean(axis=0)) * editing.scale_of(self.model.obj)
-        order = names(self.model)
-        by_name = groupby(sorted(found, key=lambda each: order.index(each.name)), key=lambda each: each.name)
-        best = [max(places, key=self.merit) for _, places in by_name]
+        merits, places = self.merits(found, ends.reshape(-1, 2, 3)), np.array([each.name for each in found])
+        best = [found[np.where(places == name, merits, -np.inf).argmax()] for name in names(self.model)]
         own = handles.handles_of(result, index, entry.loop, self.back)
         grips = self.grips([*own[:2], *filter(None, map(handles.handle_on, best)), *own[2:]])
         given = dimensions.given_sizes(result, index)
         return Sizes([self.label(each, _text(entry, each.name), each.name in given) for each in best], grips)
 
-    def merit(self, dimension: Dimension) -> float:
-        """Near the viewer; and long, or else on the outside of the picture."""
-        start, end = self.page(np.array([dimension.start, dimension.end]))
-        near = float((dimension.start + dimension.end) @ self.back) * self.zoom / 2
-        if dimension.aside is None:
-            return float(norms(end - start) + near + 1e-3 * (end - start)[0])
-        out = start + GAP * self.heading(dimension.start, dimension.aside) - self.middle
-        label = out + self.middle + (end - start) / 2
-        hidden = bool(((label < 40) | (label > self.room - 40)).any())
-        return float(-1e4 * hidden + abs(cross2(unit(end - start), out)) + 0.1 * near - 1e-3 * out[0])
+    def merits(self, found: list[Dimension], ends: np.ndarray) -> np.ndarray:
+        """Near the viewer; and long, or else on the outside of the picture and in sight."""
+        asides = np.array([np.zeros(3) if each.aside is None else each.aside for each in found])
+        (start, end), near = self.page(ends).swapaxes(0, 1), ends.mean(axis=1) @ self.back * self.zoom
+        along, out = end - start, start + GAP * self.heading(ends[:, 0], asides) - self.middle
+        label = out + self.middle + along / 2
+        hidden = ((label < GAP) | (label > self.room - GAP)).any(axis=1)
+        outside = abs(cross2(unit(along), out)) + 0.1 * near - 1e-3 * out[:, 0] - 1e4 * hidden
+        return np.where(asides.any(axis=1), outside, norms(along) + near + 1e-3 * along[:, 0])
 
     def grips(self, found: list[Handle]) -> list[Grip]:
         """Without those that are seen edge on, or would crowd another."""
         grips: list[Grip] = []
         for handle in found:
-            foot, headings = self.page(handle.point), [self.heading(handle.point, way) for way in handle.axes]
+            foot, headings = self.page(handle.point), self.heading(handle.point, handle.axes)
             spread = norms(headings[0]) if len(headings) == 1 else abs(cross2(*headings))
             centre = foot + unit(headings[0]) * ARROW * self.scale * (handle.kind == "depth")
-            if spread > 0.15 and all(norms(each.centre - centre) > 1.3 * GRIP * self.scale for each in grips):
+            if spread > 0.15 and all(math.dist(e.centre, centre) > 1.3 * GRIP * self.scale for e in grips):
                 grips.append(Grip(handle, centre, foot))
                 self.taken.append((centre, np.full(2, 0.8 * GRIP * self.scale)))
         return grips
