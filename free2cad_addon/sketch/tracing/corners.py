@@ -1,4 +1,7 @@
-"""Strokes cut into edges. A broad pen and thinning round corners off, so they are made sharp again."""
+"""Corners, which a broad pen and thinning round off, made sharp again.
+
+Strokes are not cut at them: ends that meet exactly would make a shaky hand look steady to the parser.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,11 @@ from ..polyline import cross2, dot, length, norms, resample, unit
 LEAST_TURN = np.radians(35)
 
 
-def split_at_corners(stroke: np.ndarray, reach: int) -> list[np.ndarray]:
+def sharpened(stroke: np.ndarray, reach: int) -> np.ndarray:
     """A corner turns within `reach` pixels, and the line runs on straight to each side of it."""
     points = resample(stroke, int(length(stroke)) + 2)
     if len(points) <= 4 * reach:
-        return [points]
+        return stroke
     middles = np.arange(2 * reach, len(points) - 2 * reach)
     far_before, before, after, far_after = (
         points[(middles + k * reach).clip(0, len(points) - 1)] for k in (-3, -1, 1, 3)
@@ -24,16 +27,16 @@ def split_at_corners(stroke: np.ndarray, reach: int) -> list[np.ndarray]:
     whole = _turns(into, out)
     sharp = (abs(whole) > LEAST_TURN) & (near * np.sign(whole) > 0.48 * abs(whole))
     peaks = np.flatnonzero(sharp & (abs(near) == ndimage.maximum_filter1d(abs(near), 3 * reach)))
-    pieces, start, head = [], 0, points[:0]
+    pieces, start = [], 0
     for peak in peaks:
         corner = before[peak] + into[peak] * cross2(after[peak] - before[peak], out[peak]) / (
             np.sin(whole[peak]) or 1
         )
         if norms(corner - points[middles[peak]]) > reach:
             corner = points[middles[peak]]
-        pieces.append(np.vstack([head, points[start : middles[peak] - reach + 1], corner]))
-        start, head = middles[peak] + reach, corner[None]
-    return [*pieces, np.vstack([head, points[start:]])]
+        pieces += [points[start : middles[peak] - reach + 1 : 3], corner[None]]
+        start = middles[peak] + reach
+    return np.vstack([*pieces, points[start:-1:3], points[-1:]])
 
 
 def _turns(into: np.ndarray, out: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from ...errors import Free2CADError
 from ..polyline import cross2, diagonal, dot, length, norms, resample, unit
-from .corners import split_at_corners
+from .corners import sharpened
 from .ellipses import ellipse_partners, is_ellipse
 from .graph import Partners, chains, ends_at, leaving, without_knots, without_spurs
 from .ink import NO_DRAWING, Ink
@@ -47,12 +47,7 @@ def strokes_in(ink: Ink) -> list[np.ndarray]:
     strokes = [_smoothed(line, max(1.5, 0.6 * ink.pen)) for line in lines if length(line) > SPUR * ink.size]
     strokes = _without_repeats(sorted(strokes, key=length, reverse=True), BESIDE * ink.size)
     reach = round(max(CORNER * ink.size, 1.5 * ink.pen))
-    strokes = [
-        edge for each in strokes for edge in ([each] if is_ellipse(each) else split_at_corners(each, reach))
-    ]
-    strokes = sorted(
-        (resample(each, int(length(each) / 3) + 2) for each in strokes), key=length, reverse=True
-    )
+    strokes = [each if is_ellipse(each) else sharpened(each, reach) for each in strokes]
     # Texture and writing leave only short marks.
     long = [stroke for stroke in strokes if diagonal(stroke) > 0.07 * math.hypot(*ink.mask.shape)]
     if sum(map(length, long)) <= 0.1 * sum(map(length, strokes)):
