@@ -231,8 +231,11 @@ def _tagged(data: Any, where: str, tag: str, kinds: dict[str, Any]) -> Any:
 
 def _loop(data: Any, where: str) -> Loop:
     loop = _tagged(data, where, "shape", SHAPES)
-    if getattr(loop, "names", ()):
-        raise _refusal(where, "without names")
+    names = getattr(loop, "names", ())
+    if names and [bool(re.fullmatch(r"(side|corner) [0-9]+", name)) for name in names] != [True] * len(
+        loop.bulges
+    ):
+        raise _refusal(f"{where}.names", 'one to each point, such as "side 3"')
     if len(loop.bulges) != len(loop.corners()) or len(loop.bulges) < (2 if any(loop.bulges) else 3):
         raise _refusal(where, "a closed loop, with one bulge to each point")
     return loop
