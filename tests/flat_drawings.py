@@ -23,6 +23,18 @@ HOOK = [(0, 50), (0, 12, 1), (24, 12), (24, 25)]
 ESS = [(0, 0, 0.7), (0, 25, -0.7), (0, 50)]
 
 
+def slot(x, y, length, width):
+    r, end = width / 2, (length - width) / 2
+    corners = [(x - end, y - r), (x + end, y - r, 1), (x + end, y + r), (x - end, y + r, 1), (x - end, y - r)]
+    return curves(corners)
+
+
+def rectangle(x, y, width, height):
+    return curves(
+        [(x + a * width / 2, y + b * height / 2) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))]
+    )
+
+
 def outline(figure):
     return Outline.through(np.array([each[:2] for each in figure]), [(*each, 0)[2] for each in figure])
 

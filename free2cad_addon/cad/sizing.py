@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,14 +13,18 @@ import numpy as np
 from ..errors import Free2CADError
 from .bodies import bounds
 from .evaluation import Result, work_out
-from .geometry import scaling
+from .geometry import FLUSH, scaling
+from .holds import share_of
 from .kinds.profiled import Profiled
+from .loop_sizes import sizes_of
 from .operation import Operation
 from .parameters import size_of_name, split_name
-from .profile import Outline, Segments
+from .profile import Outline, Segments, centre_of
 from .program import Program, Variable
 from .transforms import transformed_program
 from .variables import set_variable
+
+SMALL = 0.2  # of a size: the coarsest step that it is rounded to, so that a thin wall stays thin
 
 
 @dataclass(frozen=True)
@@ -101,25 +106,78 @@ def rounded(program: Program, step: float) -> Program:
     def size(value: float) -> float:
         return math.copysign(max(round(abs(value) / step), 1) * step, value)
 
-    operations = []
-    for each in program.operations:
-        sizes = {name: size(value) for name, value in _free_sizes(each).items()}
-        while True:
-            try:
-                each = each.sized(sizes)
-                break
-            except Free2CADError:  # an outline that cannot close
-                sizes.popitem()
-        if isinstance(each, Profiled):
-            across = {"circle": step / 2}
-            holds = (
-                replace(h, distance=round(h.distance / (own := across.get(h.size, step))) * own)
-                for h in each.holds
-            )
-            each = replace(each, holds=tuple(holds))
-        operations.append(each)
+    operations = (
+        _with_holds(_with_sizes(each, size), lambda v: round(v / step) * step) for each in program.operations
+    )
     variables = (each if each.typed else replace(each, value=size(each.value)) for each in program.variables)
     return Program(tuple(operations), program.base, tuple(variables))
+
+
+def _with_sizes(operation: Operation, size: Callable[[float], float]) -> Operation:
+    sizes = {name: size(value) for name, value in _free_sizes(operation).items()}
+    while True:
+        try:
+            return operation.sized(sizes)
+        except Free2CADError:  # an outline that cannot close
+            sizes.popitem()
+
+
+def _with_holds(operation: Operation, size: Callable[[float], float]) -> Operation:
+    if not isinstance(operation, Profiled):
+        return operation
+    holds = (replace(h, distance=size(h.distance / share_of(h)) * share_of(h)) for h in operation.holds)
+    return replace(operation, holds=tuple(holds))
+
+
+def rounded_as_drawn(result: Result, slacks: dict[str, float], ruler: Ruler, old: Program) -> Program:
+    """With round numbers for the operations that a parse has added to the `old` program.
+
+    `slacks` says, by id, how coarse a step each one's ink allows. A finer step is taken where that would
+    open or close a hole, or leave an operation with no effect.
+    """
+
+    def outline(each: Result) -> tuple[object, ...]:
+        problems = [each.problem_of(index) for index in range(len(each.outcomes))]
+        return each.solid.genus(), len(each.solid.decompose()), problems
+
+    program, spaced = result.program, _evenly_spaced(result)
+    for share in (1.0, 0.2) if any(slacks.values()) else ():
+
+        def size(value: float, slack: float, share: float = share) -> float:
+            most = share * min(slack, SMALL * abs(value))
+            return round(value / ruler.step(most)) * ruler.step(most) if most > 1e-3 * slack else value
+
+        operations = []
+        for each in program.operations:
+            own = partial(size, slack=slacks.get(each.id, 0.0))
+            each = _with_sizes(each, own) if slacks.get(each.id) else each
+            operations.append(
+                _with_holds(each, own) if slacks.get(each.id) and each.id not in spaced else each
+            )
+        variables = (
+            each
+            if each.typed or each in old.variables
+            else replace(each, value=size(each.value, max(slacks.values())))
+            for each in program.variables
+        )
+        new = Program(tuple(operations), program.base, tuple(variables))
+        if outline(work_out(new, result.segments)) == outline(result):
+            return new
+    return program
+
+
+def _evenly_spaced(result: Result) -> set[str]:
+    """Like features in a row or round a circle, which would be uneven if each were moved to a round place."""
+    alike = defaultdict(list)
+    for each in result.resolved.operations:
+        if isinstance(each, Profiled):
+            alike[each.plane.u, *(f"{size:.5g}" for size in sizes_of(each.profile).values())].append(each)
+    found: set[str] = set()
+    for group in (each for each in alike.values() if len(each) > 2):
+        centres = np.array([each.plane.to_world(centre_of(each.profile.outer)) for each in group])
+        if ((np.diff(np.sort(centres, axis=0), axis=0) > FLUSH * np.ptp(centres)).sum(axis=0) > 1).any():
+            found |= {each.id for each in group}
+    return found
 
 
 def restored(program: Program, axis: int, size: float, segments: Segments) -> Program:

@@ -135,6 +135,7 @@ def state():
             found[obj.name] += [(s.points.round(7).tolist(), s.part, s.group) for s in strokes_of(obj)]
         elif obj.type == "MESH" and not obj.hide_viewport:
             found[obj.name] += [f"{volume(obj):.4g}", records.operations(obj), records.variables(obj)]
+            found[obj.name] += [entry.doubtful for entry in obj.free2cad.operations]
     return found
 
 

@@ -60,6 +60,7 @@ ACTIONS = {  # what to do first, and the operator's options
     "mark_strokes": (select_strokes, {"mark": "IGNORE"}),
     "revolve": (half_an_outline, {}),
     "sweep": (lambda: half_an_outline(1), {}),
+    "dismiss": (lambda: setattr(active().free2cad.operations[0], "doubtful", True), {}),
     "new_sketch": (None, {}),
     "begin": (None, {}),
     "keep_drawing": (None, {}),

@@ -100,14 +100,14 @@ class _OnPart(Action):
         return parts.why_not_editable(part) if parts.is_part(part) or part.library else ""
 
     def run(self, context: bpy.types.Context) -> None:
-        from ..pen import start
+        from ..pen import start, views
         from ..stack import editing
 
         part = _drawn_on(context)
         parts.leave_mode(context)
         editing.check_closed(part)
         self.turn(context, part)
-        start.resume(context, part, self.hide_parsed)
+        start.resume(context, part, self.hide_parsed).free2cad_sketch.facing = views.facing(context)
         _ready_to_draw()
 
     def turn(self, context: bpy.types.Context, part: bpy.types.Object) -> None:

@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty
 from ...errors import Free2CADError
 from .. import parts
 from ..pen import timers
-from .base import NAVIGATION, Action
+from .base import NAVIGATION, Action, PartAction
 
 SLICE = 0.1  # seconds of parsing between two looks at the keyboard
 
@@ -43,6 +43,8 @@ class Reading(Action):
             parts.activate(context, *shown)
         for notice in self.job.notices():
             self.report({"WARNING"}, notice)
+        if not self.job.fits and not self.job.unexplained:
+            self.report({"WARNING"}, "The solid does not match all of the drawing. Check the result.")
 
 
 class FREE2CAD_OT_parse_sketch(Reading):
@@ -190,4 +192,17 @@ class FREE2CAD_OT_mark_strokes(Action):
         self.report({"INFO"}, f"Marked {len(chosen)}. Parse the sketch to see the result.")
 
 
-CLASSES = (FREE2CAD_OT_parse_sketch, FREE2CAD_OT_mark_strokes)
+class FREE2CAD_OT_dismiss(PartAction):
+    """Accept the part as it was read, and clear the last parse's notices and question marks"""
+
+    bl_idname = "free2cad.dismiss"
+    bl_label = "Dismiss"
+
+    def run(self, context: bpy.types.Context) -> None:
+        stack = context.view_layer.objects.active.free2cad
+        stack.warnings = ""
+        for entry in stack.operations:
+            entry.doubtful = False
+
+
+CLASSES = (FREE2CAD_OT_dismiss, FREE2CAD_OT_parse_sketch, FREE2CAD_OT_mark_strokes)

@@ -9,12 +9,16 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...cad import rereading
+from ...cad import edits, rereading, sizing
+from ...cad.bodies import bounds
+from ...cad.drawn.redrawing import with_redrawn
 from ...cad.evaluation import Result, attached, work_out
 from ...cad.operation import Operation
 from ...cad.program import Program
+from ...sketch.polyline import diagonal
 from .. import parts
 from ..stack import editing, own_mesh, records, store
+from . import flat
 from .strokes import Pencil, Source, Stroke
 
 TOLD = "told"  # as an entry's `drawn_on`: the user said what its strokes are, so no parse reads them again
@@ -29,6 +33,8 @@ class Found:
     doubtful: bool
     others: list[Operation] = field(default_factory=list)
     told: bool = False
+    redraws: bool = False  # it has the id of the operation whose place it takes
+    slack: float = 0.0  # of the part's size: how coarsely its ink lets its sizes be rounded
 
 
 @dataclass(eq=False)
@@ -43,9 +49,18 @@ class Draft:
 
     @property
     def program(self) -> Program:
-        return replace(
-            self.context, operations=(*self.context.operations, *(each.operation for each in self.found))
-        )
+        return replace(self.context, operations=(*self.context.operations, *self.added))
+
+    @property
+    def added(self) -> list[Operation]:
+        return [each.operation for each in self.found if not each.redraws]
+
+    def worked_out(self) -> Result:
+        """With operations of every kind, which the parser's context may lack."""
+        result = self.part or work_out(self.context)
+        for each in self.found:
+            result = with_redrawn(result, each.operation) if each.redraws else result
+        return work_out(edits.inserted(result, self.added), result.segments)
 
     def in_coordinates(self, change: np.ndarray) -> Draft:
         """The same new part in the world, after a 4x4 matrix has been applied to its program."""
@@ -117,10 +132,19 @@ def commit(
         for entry, own in zip(entries, old.program.operations, strict=True)
         if entry.uid in stale
     }
-    new = [each.operation for each in draft.found]
+    before, redrawn = old.program, [each for each in draft.found if each.redraws]
+    for each in redrawn:
+        old = with_redrawn(old, each.operation)
+    draft = replace(draft, found=[each for each in draft.found if not each.redraws])
     program, ids = rereading.merged(
-        old, new, _heirs(draft, replaced), [each.id for each in replaced.values()]
+        old, draft.added, _heirs(draft, replaced), [each.id for each in replaced.values()]
     )
+    if (ruler := flat.ruler_for(draft.matrix)) is not None and any(each.slack for each in draft.found):
+        result = work_out(program, old.segments)
+        size = diagonal(bounds(result.solid))
+        slacks = {name: each.slack * size for name, each in zip(ids, draft.found, strict=True)}
+        program = sizing.rounded_as_drawn(result, slacks, ruler, before)
+    ids += [each.operation.id for each in redrawn]
     result = store.write(part, program)
     places = {each.id: index for index, each in enumerate(result.program.operations)}
     # Runners-up were found beside the operations as drawn, so that is where their references are found.
@@ -132,11 +156,11 @@ def commit(
         if replaced
         else result
     )
-    for name, found in zip(ids, draft.found, strict=True):
+    for name, found in zip(ids, draft.found + redrawn, strict=True):
         entry, earlier = part.free2cad.operations[places[name]], drawn.before(places[name])
         others = [attached(replace(each, id=name), earlier) for each in found.others]
         records.store_readings(entry, [program.operations[places[name]], *others] if others else [])
-        entry.reading, entry.doubtful = 0, found.doubtful
+        entry.reading, entry.doubtful = 0, found.doubtful and bool(others)
         entry.drawn_on = TOLD if found.told else _sheet_of(source, found.strokes[0]) if found.strokes else ""
         for stroke in found.strokes:
             stroke.part, stroke.operation = parts.uid_of(part), entry.uid

@@ -12,6 +12,8 @@ import numpy as np
 
 from ...cad import edits
 from ...cad.bodies import bounds, to_mesh
+from ...cad.contours import drawn_edges
+from ...cad.drawn import straight_on
 from ...cad.drawn.placing import Drawing
 from ...cad.evaluation import Result, work_out
 from ...cad.geometry import moved, scaling
@@ -23,7 +25,7 @@ from ...cad.solid import build, is_plain
 from ...errors import Free2CADError
 from ...parsing.model import Model
 from ...parsing.parse import search
-from ...sketch.polyline import diagonal, resample
+from ...sketch.polyline import diagonal, dot, norms, resample
 from ...sketch.sketch import Sketch
 from .. import parts
 from ..preferences import preference
@@ -35,6 +37,7 @@ from .strokes import IGNORED, Source, Stroke
 
 RUNNERS_UP = 4  # kept for each operation
 ASTRAY = 0.15  # of the drawing's size: a part that shows further than this from its strokes is moved to them
+SLACKS = (0.002, 0.015)  # of a part's size: the finest and the coarsest step that its sizes are rounded to
 UPRIGHT = math.cos(math.radians(25))  # a part that would lean less than this stands upright instead
 
 
@@ -51,7 +54,7 @@ class Job:
     ) -> None:
         self.regularise, self.device = regularise, preference("device").lower()
         self.drafts: list[Draft] = []
-        self.progress, self.provider, self.sure = 0.0, "", True
+        self.progress, self.provider, self.fits = 0.0, "", True
         self.warnings: list[str] = []
         self.unexplained: list[Stroke] = []
 
@@ -104,6 +107,9 @@ class Job:
     def _read(self, sitting: Sitting, runners_up: bool) -> Iterator[None]:
         draft = self._under(sitting)
         yield
+        if draft is not None and self.regularise and (marks := _straight_on(sitting, draft)):
+            draft.found += marks
+            return
         model = yield from self._search(sitting, draft, sitting.estimate and draft is None)
         if draft is None and not (sitting.trusted or sitting.estimate or model.sure):
             try:
@@ -114,10 +120,15 @@ class Job:
         known = 0 if draft is None else len(draft.program.operations)
         if len(model.operations) == known:
             raise Free2CADError("The new strokes make no shape on the part. Draw a closed outline on a face.")
-        found = []
+        found, slack = [], _slack(model, sitting) * self.regularise
         for index, operation in enumerate(model.operations[known:], known):
             found.append(
-                Found(operation, [sitting.strokes[i] for i in operation.strokes], index in model.doubtful)
+                Found(
+                    operation,
+                    [sitting.strokes[i] for i in operation.strokes],
+                    index in model.doubtful,
+                    slack=slack,
+                )
             )
             if runners_up:
                 found[-1].others = model.other_readings(index)[:RUNNERS_UP]
@@ -130,7 +141,7 @@ class Job:
         else:
             draft.found += found
         self.unexplained += [sitting.strokes[index] for index in model.unexplained]
-        self.provider, self.sure = model.provider or self.provider, self.sure and model.sure
+        self.provider, self.fits = model.provider or self.provider, self.fits and model.fits
         self.warnings += model.warnings
 
     def read_as(self, reader: Callable[[Drawing, Result | None, float], Operation], anew: bool) -> None:
@@ -243,9 +254,44 @@ class Job:
         found = list(dict.fromkeys(self.warnings))
         if count := len(self.unexplained):
             found.append(f"{count} stroke{'s are' if count > 1 else ' is'} not explained, and shown in red.")
-        elif not self.sure:
-            found.append("The drawing can be read in more than one way. Check the result.")
         return found
+
+
+def _straight_on(sitting: Sitting, draft: Draft) -> list[Found]:
+    if any(stroke.group for stroke in sitting.strokes):
+        return []
+    try:
+        figures = straight_on.readings(flat.on_part(sitting, draft.matrix), draft.worked_out())
+    except Free2CADError:  # too busy to be a flat drawing
+        return []
+    known = set() if draft.part is None else draft.part.program.ids()
+    if any(first.id and first.id not in known for first, *_ in figures):
+        return []
+    return [
+        Found(
+            first,
+            [sitting.strokes[k] for k in first.strokes],
+            False,
+            list(others),
+            bool(first.id),
+            bool(first.id),
+        )
+        for first, *others in figures
+    ]
+
+
+def _slack(model: Model, sitting: Sitting) -> float:
+    """From how far the ink strays from the solid's edges, over the solid's size."""
+    mesh = to_mesh(build(model.program))
+    if not len(mesh.triangles):
+        return 0.0
+    starts, ends = model.camera.project(drawn_edges(mesh, model.camera).ends).transpose(1, 0, 2)
+    drawn = sitting.strokes[:: len(sitting.strokes) // 40 or 1]
+    ink = sitting.view.camera.project(np.concatenate([resample(each.points, 7)[1:-1] for each in drawn]))
+    arms, along = ink[:, None] - starts, ends - starts
+    shares = (dot(arms, along) / (dot(along, along) + 1e-12)).clip(0, 1)
+    strays = norms(arms - shares[..., None] * along).min(axis=1)
+    return float(np.clip(8 * np.median(strays) / diagonal(starts), *SLACKS))
 
 
 def _as_context(result: Result) -> Program:

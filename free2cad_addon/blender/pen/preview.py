@@ -15,7 +15,7 @@ from manifold3d import Manifold
 from ...cad.contours import contours
 from ...cad.profile import Profile, Rectangle
 from ...cad.program import Extrusion, Mesh, Mode, Plane, Program
-from ...cad.solid import build, to_mesh, tool
+from ...cad.solid import build, to_mesh
 from ...cad.transforms import transformed_mesh
 from ...errors import Free2CADError
 from ...parsing.parse import parse
@@ -82,10 +82,15 @@ def _inputs(context: bpy.types.Context, pencil: bpy.types.Object) -> object:
 
 def _ghosts(draft: Draft) -> list[tuple[Mesh, Mode]]:
     """A new part whole; on a part that is there already, just what would be added or cut."""
-    new = [each.operation for each in draft.found] if draft.uid else []
-    solids: list[tuple[Manifold, Mode]] = [(tool(each), each.mode) for each in new] or [
-        (build(draft.program), "add")
-    ]
+    solids: list[tuple[Manifold, Mode]] = []
+    if draft.uid:
+        outcomes = draft.worked_out().outcomes
+        redrawn = {each.operation.id for each in draft.found if each.redraws}
+        old = len(outcomes) - len(draft.added)
+        new = [each for k, each in enumerate(outcomes) if k >= old or each.operation.id in redrawn]
+        solids += [(tool.body.solid, tool.mode) for each in new for tool in each.tools]
+    else:
+        solids.append((build(draft.program), "add"))
     return [(transformed_mesh(to_mesh(solid), draft.matrix), mode) for solid, mode in solids]
 
 

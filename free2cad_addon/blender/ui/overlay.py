@@ -23,9 +23,11 @@ from .. import parts
 from ..pen import aids, strokes, timers, views
 from ..pen.views import View
 from . import marks, pointer, sizes
+from .face_edges import face_edges
 from .marks import Color, Shape, Text
 
 GRID, GROUND = (0.6, 0.7, 0.8, 0.14), (0.6, 0.7, 0.8, 0.09)
+FACE_EDGES = (0.02, 0.02, 0.02, 1.0)
 GHOST, GHOST_EDGES = (0.2, 0.6, 1.0, 0.2), (0.3, 0.65, 1.0, 0.45)
 CUT, CUT_EDGES = (0.8, 0.1, 0.3, 0.3), (0.9, 0.15, 0.35, 0.5)
 ACTIVE, ACTIVE_EDGES = (1.0, 0.75, 0.1, 0.1), (1.0, 0.8, 0.2, 0.8)
@@ -38,6 +40,7 @@ def shapes(context: bpy.types.Context, view: View) -> Iterator[Shape]:
     if pencil is not None and settings is not None:
         if settings.show_grid:
             yield from _grid(np.array(pencil.matrix_world), settings.step, view)
+        yield from (Shape(each, FACE_EDGES, 1.5) for each in face_edges(context, pencil, view))
         if settings.preview and (preview := timers.loaded("preview")):
             for ghost, mode in preview.current.ghosts:
                 yield from _solid(

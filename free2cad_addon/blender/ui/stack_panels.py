@@ -91,7 +91,14 @@ class FREE2CAD_PT_stack(Tab, bpy.types.Panel):
         row.operator("free2cad.bevel", text="", icon="MOD_BEVEL")
         row.operator("free2cad.rebuild", text="", icon="FILE_REFRESH")
 
-        problems = [*data.warnings.splitlines(), data.error]
+        notices = data.warnings.splitlines()
+        if doubted := ", ".join(entry.name for entry in data.operations if entry.doubtful):
+            notices.append(f"{doubted} can be read in more than one way. Try Other Reading.")
+        for notice in notices:
+            note(layout, context, notice, "QUESTION")
+        if notices:
+            layout.operator("free2cad.dismiss", icon="CHECKMARK")
+        problems = [data.error]
         if damage := shown.damage(part):
             problems.append(f"{damage} Rebuild brings it back.")
         if not own_mesh.is_even(own_mesh.to_world(part)):

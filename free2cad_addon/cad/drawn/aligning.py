@@ -28,14 +28,17 @@ class Scale:
     step: float = 0.0  # of round numbers; 0 keeps them as drawn
     guides: Sequence[float] = ()  # where the part's edges and axes are; round numbers count from the nearest
 
-    def nearest_guide(self, value: float) -> float | None:
-        return min(self.guides, key=lambda guide: abs(guide - value), default=None)
+    def distance_to_guide(self, value: float) -> float:
+        return min((abs(guide - value) for guide in self.guides), default=np.inf)
 
-    def meant(self, value: float) -> float:
-        guide = self.nearest_guide(value)
-        if guide is not None and abs(value - guide) <= self.slack:
-            return guide
-        datum = guide or 0.0
+    def is_on_guide(self, value: float) -> bool:
+        return self.distance_to_guide(value) <= self.slack
+
+    def meant(self, value: float, reach: bool = True) -> float:
+        """On the nearest guide, if it may `reach` for that and nearly is; else a round distance from it."""
+        datum = min(self.guides, key=lambda guide: abs(guide - value), default=0.0)
+        if reach and self.is_on_guide(value):
+            return datum
         return datum + round((value - datum) / self.step) * self.step if self.step else value
 
     def aligned(self, values: np.ndarray, slack: np.ndarray | None = None) -> np.ndarray:

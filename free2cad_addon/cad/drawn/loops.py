@@ -17,7 +17,7 @@ from .figures import Figure, figure_of
 
 LOPSIDED = 0.1  # of its radius: how far a ring may stray from its circle, as a root mean square
 STRAYS = 0.022  # of its diagonal: the same, for a slot or a rounded rectangle
-ALIKE = 0.2  # the share by which sizes may differ, and be meant equal
+ALIKE = 0.17  # the share by which sizes may differ, and be meant equal
 LONGER = 1.4  # than it is wide: less is a ring, not a slot
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import Free2CADError
 from ...sketch.camera import Camera
+from ...sketch.chains import Chain
 from ...sketch.polyline import diagonal, norms
 from ..evaluation import Result, work_out
 from ..geometry import PARALLEL, Plane, box_of
@@ -20,6 +21,7 @@ from .aligning import Scale
 
 Made = TypeVar("Made", bound=Profiled)
 SLACK = 0.025  # of a figure's diagonal: how far the hand misses what it aims at
+SQUARE_ON = 0.9975  # the cosine of 4 degrees
 CUTS = 0.35  # a body with more than this share inside the part is meant to cut it
 
 
@@ -32,6 +34,11 @@ class Drawing:
     def on(self, plane: Plane) -> list[np.ndarray]:
         origin = plane.axes @ plane.origin
         return [self.camera.unproject(each, plane.axes, origin[2]) - origin[:2] for each in self.strokes]
+
+    def carried(self, chain: Chain, old: Plane, new: Plane) -> Chain:
+        """From one plane to another, so that it looks the same."""
+        (points,) = replace(self, strokes=(self.camera.project(old.to_world(chain.points)),)).on(new)
+        return replace(chain, points=points)
 
     def step(self, size: float) -> float:
         """Of round numbers, in a figure of that size."""
