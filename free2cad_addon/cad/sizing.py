@@ -12,9 +12,11 @@ import numpy as np
 
 from ..errors import Free2CADError
 from .bodies import bounds
+from .earlier import Outcome
 from .evaluation import Result, work_out
 from .geometry import FLUSH, scaling
 from .holds import share_of
+from .kinds import Extrusion
 from .kinds.profiled import Profiled
 from .loop_sizes import sizes_of
 from .operation import Operation
@@ -133,15 +135,22 @@ def rounded_as_drawn(result: Result, slacks: dict[str, float], ruler: Ruler, old
     """With round numbers for the operations that a parse has added to the `old` program.
 
     `slacks` says, by id, how coarse a step each one's ink allows. A finer step is taken where that would
-    open or close a hole, or leave an operation with no effect.
+    open or close a hole, make or lose an edge, or add up to move a corner off its ink.
     """
 
-    def outline(each: Result) -> tuple[object, ...]:
+    def topology(each: Result) -> tuple[object, ...]:
         problems = [each.problem_of(index) for index in range(len(each.outcomes))]
-        return each.solid.genus(), len(each.solid.decompose()), problems
+        return each.solid.genus(), len(each.solid.decompose()), len(each.edges.runs), problems
+
+    def stays(new: Result) -> bool:
+        pairs = zip(new.outcomes, result.outcomes, strict=True)
+        return topology(new) == topology(result) and all(
+            abs(_landmarks(now) - _landmarks(was)).max(initial=0) <= 0.5 * max(slacks.values())
+            for now, was in pairs
+        )
 
     program, spaced = result.program, _evenly_spaced(result)
-    for share in (1.0, 0.2) if any(slacks.values()) else ():
+    for share in (1.0, 0.5, 0.2) if any(slacks.values()) else ():
 
         def size(value: float, slack: float, share: float = share) -> float:
             most = share * min(slack, SMALL * abs(value))
@@ -161,9 +170,19 @@ def rounded_as_drawn(result: Result, slacks: dict[str, float], ruler: Ruler, old
             for each in program.variables
         )
         new = Program(tuple(operations), program.base, tuple(variables))
-        if outline(work_out(new, result.segments)) == outline(result):
+        if stays(work_out(new, result.segments)):
             return new
     return program
+
+
+def _landmarks(outcome: Outcome) -> np.ndarray:
+    """The corners of its profile at both ends of an extrusion, (n, 3). A through cut's far end is not one."""
+    own = outcome.operation
+    if not isinstance(own, Profiled):
+        return np.empty((0, 3))
+    corners = own.plane.to_world(np.concatenate([loop.corners() for loop in own.profile.loops]))
+    heights = own.span if isinstance(own, Extrusion) and own.extent == "blind" else (0.0,)
+    return np.concatenate([corners + height * own.plane.normal for height in heights])
 
 
 def _evenly_spaced(result: Result) -> set[str]:

@@ -43,8 +43,6 @@ class Reading(Action):
             parts.activate(context, *shown)
         for notice in self.job.notices():
             self.report({"WARNING"}, notice)
-        if not self.job.fits and not self.job.unexplained:
-            self.report({"WARNING"}, "The solid does not match all of the drawing. Check the result.")
 
 
 class FREE2CAD_OT_parse_sketch(Reading):

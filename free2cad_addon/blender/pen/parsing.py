@@ -54,7 +54,7 @@ class Job:
     ) -> None:
         self.regularise, self.device = regularise, preference("device").lower()
         self.drafts: list[Draft] = []
-        self.progress, self.provider, self.fits = 0.0, "", True
+        self.progress, self.provider = 0.0, ""
         self.warnings: list[str] = []
         self.unexplained: list[Stroke] = []
 
@@ -141,7 +141,7 @@ class Job:
         else:
             draft.found += found
         self.unexplained += [sitting.strokes[index] for index in model.unexplained]
-        self.provider, self.fits = model.provider or self.provider, self.fits and model.fits
+        self.provider = model.provider or self.provider
         self.warnings += model.warnings
 
     def read_as(self, reader: Callable[[Drawing, Result | None, float], Operation], anew: bool) -> None:
