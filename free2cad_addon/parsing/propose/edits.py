@@ -57,7 +57,7 @@ def other_bodies(reading: Reading) -> Iterator[list[Prism]]:
 
 
 def simplifications(reading: Reading) -> Iterator[Edit]:
-    """Of two programs that fit, the one with fewer operations, through holes and more symmetry is meant."""
+    """Of two programs that fit, the one with fewer operations and through holes is meant."""
     prisms, owned = reading.prisms, reading.by_owner(reading.scene.ink.weight * reading.explained)
     for index, prism in enumerate(prisms):
         if reading.solids[index].is_empty():
@@ -80,8 +80,12 @@ def simplifications(reading: Reading) -> Iterator[Edit]:
             yield Edit(
                 [joined if prism is prisms[first] else prism for prism in reading.without(second)], 0, 0.0
             )
-    for hole in _fourth_corners(prisms):
-        yield Edit([*prisms, hole], 0, reading.scene.price(hole) + NOTICEABLE)
+
+
+def symmetries(reading: Reading) -> Iterator[Edit]:
+    """What symmetry supplies. It has no ink of its own, so a later simplification would take it out again."""
+    for hole in _fourth_corners(reading.prisms):
+        yield Edit([*reading.prisms, hole], 0, reading.scene.price(hole) + NOTICEABLE)
 
 
 def _fourth_corners(prisms: tuple[Prism, ...]) -> Iterator[Prism]:
@@ -95,7 +99,7 @@ def _fourth_corners(prisms: tuple[Prism, ...]) -> Iterator[Prism]:
             for p in (corner, b)
         )
         centred = abs(a.axes[:2] @ off_middle.reshape(2, 3).mean(axis=0)).max() < 3 * CELL
-        if alike < CELL and centred and (a.axes == b.axes).all() and (a.axes == corner.axes).all():
+        if alike < CELL and centred and min(a.axes[2] @ p.axes[2] for p in (corner, b)) > PARALLEL:
             yield from [fourth] * (not any(map(fourth.touches, holes)))
 
 

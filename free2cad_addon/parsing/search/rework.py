@@ -11,7 +11,7 @@ import numpy as np
 from ...runtime import Network
 from ..check.reading import Reading, Scene
 from ..prism import Prism
-from ..propose.edits import Edit, mends, other_bodies, reorderings, simplifications
+from ..propose.edits import Edit, mends, other_bodies, reorderings, simplifications, symmetries
 from ..propose.pool import Pool
 from ..tidy.fit import refine
 from ..tolerances import CELL, NOTICEABLE, PROMISING, SETTLED
@@ -56,7 +56,8 @@ class Search(Greedy):
             self._tried.clear() if self._is_new("round", self.best.key) else None
             yield from self._edit(self.best, mends, LAST_MENDS)
         if HARD in self.efforts or self.best.left_over < SETTLED:
-            self.best = yield from self._edit(self.best, simplifications, np.inf)
+            for preferred in (simplifications, symmetries):
+                self.best = yield from self._edit(self.best, preferred, np.inf)
         for kept in (self.forks, self.refined, self.returns):  # a model holds its search, for runners-up
             kept.clear()
 
