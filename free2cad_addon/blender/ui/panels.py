@@ -121,7 +121,7 @@ class FREE2CAD_MT_export(bpy.types.Menu):
 
 
 def _import_menu(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
-    menu.layout.operator("free2cad.import_file", text="Free2CAD Sketch or Program (.svg, .json)")
+    menu.layout.operator("free2cad.import_file", text="Free2CAD Sketch, Photo or Program")
 
 
 def _export_menu(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
