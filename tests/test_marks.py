@@ -177,3 +177,11 @@ def test_rounding_a_parse_keeps_thin_walls_open_holes_and_even_rows():
         [each.operation for each in rounded(plate, *(bore(5 + 6.4 * k, 9, 2) for k in range(4))).outcomes[1:]]
     )
     assert np.ptp(np.diff(row[:, 0])) < 1e-9
+
+
+@pytest.mark.parametrize("drift", [-0.12, 0.08, 0.15])
+def test_a_ring_whose_ends_pass_each_other_is_still_a_circle(drift):
+    turns = np.linspace(0, 1.04, 17)
+    spiral = 4 * (1 + drift * turns[:, None]) * on_circle(2 * np.pi * turns)
+    ((found, *_),) = readings(from_the_front([spiral]), part_of(PLATE))
+    assert isinstance(found.profile.outer, Circle)

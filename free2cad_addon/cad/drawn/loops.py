@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ...sketch.chains import Chain
-from ...sketch.polyline import diagonal, dot, norms, unit
+from ...sketch.polyline import diagonal, dot, norms, resample, unit
 from ...sketch.sides import corner_scores, evenly
 from ..geometry import box_of
 from ..loop_sizes import resized, sizes_of
@@ -24,10 +24,10 @@ LONGER = 1.4  # than it is wide: less is a ring, not a slot
 def loop_of(chain: Chain) -> Loop | Figure:
     size, figure = diagonal(chain.points), figure_of(chain)
     points = evenly(chain.points / size)[:-1]
-    scores = corner_scores(np.concatenate([points[-12:], points, points[:12]]))[12:-12]
+    coarse = resample(chain.points / size, 91)[:-1]  # which passes over the jog where a ring's ends meet
     count = len(figure.halves)
-    is_polygon = not figure.halves.any() and count <= 6 and (scores > 0.6).sum() >= count - 1
-    if not is_polygon and (scores > 0.9).sum() < 2 and (found := _rounded(points * size)) is not None:
+    is_polygon = not figure.halves.any() and count <= 6 and _corners(points, 0.6) >= count - 1
+    if not is_polygon and _corners(coarse, 0.9) < 2 and (found := _rounded(points * size)) is not None:
         return found
     if count == 4 and None not in figure.axes:
         (x, y), (width, height) = (
@@ -36,6 +36,10 @@ def loop_of(chain: Chain) -> Loop | Figure:
         )
         return Rectangle((x, y), width, height)
     return (_regular(figure.corners) if count in (5, 6, 8) and not figure.halves.any() else None) or figure
+
+
+def _corners(ring: np.ndarray, sharpness: float) -> int:
+    return int((corner_scores(np.concatenate([ring[-12:], ring, ring[:12]]))[12:-12] > sharpness).sum())
 
 
 def _rounded(points: np.ndarray) -> Loop | None:

@@ -88,7 +88,7 @@ def _spliced(
     assert isinstance(own, Profiled)
     old = own.profile.loops[number]
     rounding = 0.0 if isinstance(old, Circle | Slot) else old.rounding
-    loop = sides_of(replace(old, rounding=0.0) if rounding else old)  # type: ignore[call-arg]
+    loop = sides_of(replace(old, rounding=0.0) if rounding else old)  # type: ignore[arg-type]
     border, points = _at(loop, np.arange(len(loop.points) * SAMPLES) / SAMPLES), resample(chain.points, 61)
     gaps, slack = norms(points[:, None] - border).min(axis=1), SLACK * diagonal(border)
     run = distances_along(points)[1]
