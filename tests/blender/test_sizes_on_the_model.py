@@ -7,7 +7,8 @@ import pytest
 from scenes import view_of, volume
 
 from free2cad_addon.blender.operators.on_model import choose
-from free2cad_addon.blender.ui import overlay, sizes
+from free2cad_addon.blender.ui import overlay, pointer, sizes
+from free2cad_addon.blender.ui.dragging import Drag
 
 
 @pytest.mark.parametrize("index", [0, 1, 2])
@@ -51,3 +52,17 @@ def test_shift_adds_to_the_choice_and_takes_from_it(part):
     assert chosen() == (2, [False, True, True])
     choose(part, 2, extend=True)
     assert chosen() == (1, [False] * 3)
+
+
+def test_a_drag_shows_its_own_size_alone_and_can_be_taken_back(part):
+    before, view = volume(part), view_of()
+    handle = next(
+        each.handle for each in sizes.laid_out(bpy.context, view).grips if each.handle.kind == "depth"
+    )
+    drag = Drag(bpy.context, pointer.active_model(bpy.context), handle, (400, 300))
+    drag.move((400, 400), snapping=False)
+    assert [each.size for each in sizes.laid_out(bpy.context, view).labels] == ["depth"]
+    assert volume(part) != pytest.approx(before)
+    drag.take_back()
+    assert volume(part) == pytest.approx(before)
+    assert len(sizes.laid_out(bpy.context, view).labels) > 1

@@ -43,14 +43,16 @@ class Drag:
         )
         if program != self.program:
             store.write(self.model.obj, program)
+        current.dragged = self.handle.size if self.handle.kind in ("depth", "size") else ""
         self.program, current.drag, current.to_world = program, snap, self.model.to_world
 
     def finish(self) -> None:
         """The others that are chosen take the same size."""
-        current.drag, entry, name = None, parts.active_entry(self.model.obj), self.handle.size
+        current.drag = current.dragged = None
+        entry, name = parts.active_entry(self.model.obj), self.handle.size
         if entry.chosen and self.handle.kind in ("depth", "size"):
             editing.type_size(entry, name, editing.value_of(entry, name) or 0.0)
 
     def take_back(self) -> None:
-        current.drag = None
+        current.drag = current.dragged = None
         store.write(self.model.obj, self.model.result.program)

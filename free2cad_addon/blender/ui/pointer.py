@@ -51,6 +51,7 @@ class State:
     over: str | Handle | None = None  # a size's label, or a handle
     typing: Typing | None = None
     drag: Snap | None = None
+    dragged: str | None = None  # during a drag: the one size to show, or "" for all
     worked_out: tuple[object, Result | None] = (None, None)
 
 

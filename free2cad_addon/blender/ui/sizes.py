@@ -102,7 +102,14 @@ def laid_out(context: bpy.types.Context, view: views.View) -> Sizes:
     key = (model.result, entry.uid, entry.loop, view.of(model.to_world).matrix.tobytes(), ui_scale())
     sidebars = [each.width for each in context.area.regions if each.type == "UI"] if context.area else []
     width = view.size[0] - sum(sidebars) * context.preferences.system.use_region_overlap
-    whole = (*key, width, repr(current.typing), editing.bare_units(), editing.metres_of(model.obj))
+    whole = (
+        *key,
+        width,
+        repr(current.typing),
+        current.dragged,
+        editing.bare_units(),
+        editing.metres_of(model.obj),
+    )
     if not _last or _last[0][0] != whole:
         _last[:] = [(whole, _Layout(model, view, width).sizes(entry))]
     return _last[0][1]
@@ -123,6 +130,8 @@ class _Layout:
     def sizes(self, entry: bpy.types.PropertyGroup) -> Sizes:
         result, index = self.model.result, parts.index_of(entry)
         found = _dimensions_of(result, index, entry.loop)
+        if (dragged := current.dragged) in {each.name for each in found}:
+            found = [each for each in found if each.name == dragged]
         if not found:
             return Sizes([], [])
         ends = np.array([[each.start, each.end] for each in found]).reshape(-1, 3)
@@ -132,9 +141,11 @@ class _Layout:
         self.middle = self.page((ends.min(axis=0) + ends.max(axis=0)) / 2)
         self.zoom = views.zoom_at(self.view.camera, world.mean(axis=0)) * editing.scale_of(self.model.obj)
         merits, places = self.merits(found, ends.reshape(-1, 2, 3)), np.array([each.name for each in found])
-        best = [found[np.where(places == name, merits, -np.inf).argmax()] for name in names(self.model)]
-        own = handles.handles_of(result, index, entry.loop, self.back)
-        grips = self.grips([*own[:2], *filter(None, map(handles.handle_on, best)), *own[2:]])
+        best = [found[np.where(places == name, merits, -np.inf).argmax()] for name in dict.fromkeys(places)]
+        grips = []
+        if dragged is None:
+            own = handles.handles_of(result, index, entry.loop, self.back)
+            grips = self.grips([*own[:2], *filter(None, map(handles.handle_on, best)), *own[2:]])
         given = dimensions.given_sizes(result, index)
         return Sizes([self.label(each, _text(entry, each.name), each.name in given) for each in best], grips)
 
