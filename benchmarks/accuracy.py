@@ -18,8 +18,9 @@ from manifold3d import Manifold
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
+from free2cad_addon.cad.bodies import bounds
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.solid import bounds, build
+from free2cad_addon.cad.solid import build
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.errors import Free2CADError
 from free2cad_addon.parsing import windows

@@ -26,7 +26,8 @@ from free2cad_addon.cad.faces import size_of
 
 import free2cad_addon as f2c
 from free2cad_addon import runtime
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.solid import build
 from models.drawings import random_drawing, random_manner
 
 SAME = 1e-4  # of the volume; weights in float32 may move a corner by less than this

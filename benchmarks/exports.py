@@ -22,9 +22,10 @@ import numpy as np
 from manifold3d import CrossSection
 
 import free2cad_addon as f2c
+from free2cad_addon.cad.geometry import axes_for
 from free2cad_addon.cad.profile import flatten
-from free2cad_addon.cad.program import Program, axes_for
-from free2cad_addon.cad.solid import build
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build, extrusions_of
 from free2cad_addon.cad.transforms import transformed_program
 from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
 from free2cad_addon.sketch.polyline import unit
@@ -144,7 +145,7 @@ def error_of(program: Program, path: Path) -> float:
     """Export to `path`, and return the worst relative error of what is read back."""
     last = len(program.operations) - 1
     f2c.export(program, path, operation=last)
-    loops = [flatten(loop, TRUE_SEGMENTS) for loop in program.operations[last].profile.loops]
+    loops = [flatten(loop, TRUE_SEGMENTS) for loop in extrusions_of(program)[last].profile.loops]
     true = (CrossSection.even_odd(loops).area() * 1e6,) if path.suffix == ".dxf" else measures(program)
     return float(abs(np.divide(READERS[path.suffix](path), true) - 1).max())
 

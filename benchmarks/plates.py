@@ -6,8 +6,10 @@ import math
 
 import numpy as np
 
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle
-from free2cad_addon.cad.program import Extrusion, Plane, Program
+from free2cad_addon.cad.program import Program
 from free2cad_addon.sketch.sketch import Sketch
 from models.drawings import Manner, draw_program
 from models.profiles import simple_loop

@@ -8,8 +8,8 @@ import numpy as np
 from manifold3d import Manifold
 from scipy.spatial import cKDTree
 
+from free2cad_addon.cad.bodies import bounds, to_mesh
 from free2cad_addon.cad.contours import CREASE, Wireframe
-from free2cad_addon.cad.solid import bounds, to_mesh
 from free2cad_addon.sketch.polyline import diagonal, norms, subdivide
 
 EDGES, SHIFT = 0.04, 0.08  # shares of the true diagonal; one view fixes a place less well than a shape

@@ -12,8 +12,8 @@ import shapely
 from manifold3d import Manifold
 
 from free2cad_addon import runtime
-from free2cad_addon.cad.program import Mesh
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.geometry import Mesh
 from free2cad_addon.drawing.beziers import Spans
 from free2cad_addon.drawing.budget import Planner
 from free2cad_addon.drawing.draw import PAGE, draw, shaped

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from free2cad_addon.cad.contours import join_edges, split_by_visibility
-from free2cad_addon.cad.program import Mesh
+from free2cad_addon.cad.geometry import Mesh
 from free2cad_addon.drawing.surface import Surface
 from free2cad_addon.formats.read import MESH_ENDINGS, read_mesh
 from free2cad_addon.formats.write.pictures import Pressures, png

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from manifold3d import Manifold
 
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.solid import build
 from free2cad_addon.drawing.draw import draw
 from free2cad_addon.drawing.manner import CAREFUL
 from free2cad_addon.errors import Free2CADError

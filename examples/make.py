@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
+from free2cad_addon.cad.parameters import Mode
 from free2cad_addon.cad.profile import Circle, Loop, Outline, Profile, Rectangle
-from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program
+from free2cad_addon.cad.program import Program
 from free2cad_addon.drawing.hand import Hand
 from free2cad_addon.sketch.polyline import unit
 from free2cad_addon.sketch.sketch import Sketch

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import free2cad_addon as f2c
-from free2cad_addon.cad.program import Operation, Program
+from free2cad_addon.cad.operation import Operation
+from free2cad_addon.cad.program import Program
 from free2cad_addon.drawing.hand import Hand, draw
 from free2cad_addon.formats.write.report import report
 from free2cad_addon.sketch.sketch import Sketch

@@ -24,7 +24,7 @@ _HOMES = {
     "Model": ".parsing.model",
     "parse": ".parsing.parse",
     "search": ".parsing.parse",
-    "Mesh": ".cad.program",
+    "Mesh": ".cad.geometry",
     "Drawing": ".drawing.draw",
     "draw": ".drawing.draw",
     "draw_views": ".drawing.draw",

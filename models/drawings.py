@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from free2cad_addon.cad.bodies import bounds
 from free2cad_addon.cad.contours import Contour, contours, split_by_visibility
-from free2cad_addon.cad.program import Extrusion, Operation, Program
-from free2cad_addon.cad.solid import bounds, build, triangles_of
+from free2cad_addon.cad.kinds import Extrusion
+from free2cad_addon.cad.operation import Operation
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build, triangles_of
 from free2cad_addon.drawing.hand import Hand, PenStroke, draw
 from free2cad_addon.parsing.ink.features import BASE, CAP, SIDE
 from free2cad_addon.sketch.camera import Camera
@@ -207,6 +210,7 @@ def _drawing_order(rng: np.random.Generator, operations: np.ndarray, in_order: b
 
 
 def _role(curve: Contour, operation: Operation) -> int:
+    assert isinstance(operation, Extrusion)
     heights = operation.plane.to_local(curve.points)[:, 2]
     if abs(heights[-1] - heights[0]) > 0.999 * length(curve.points):
         return SIDE

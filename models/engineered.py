@@ -7,9 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from free2cad_addon.cad.bodies import bounds
+from free2cad_addon.cad.geometry import Plane, vector
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Loop, Outline, Profile, Rectangle, RegularPolygon
-from free2cad_addon.cad.program import Extrusion, Plane, Program, vector
-from free2cad_addon.cad.solid import bounds, build
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build
 
 from .profiles import machined_loop, simple_loop
 

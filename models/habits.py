@@ -13,8 +13,9 @@ import numpy as np
 import shapely
 
 from free2cad_addon.cad.contours import hidden
+from free2cad_addon.cad.geometry import Mesh, area_vectors
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, flatten
-from free2cad_addon.cad.program import Extrusion, Mesh, area_vectors
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import diagonal, distances_along, left_of, norms, on_circle, unit
 

@@ -8,10 +8,14 @@ from typing import Literal
 import numpy as np
 from manifold3d import CrossSection, Manifold
 
+from free2cad_addon.cad.bodies import bounds
 from free2cad_addon.cad.contours import Wireframe, contours
+from free2cad_addon.cad.geometry import Plane, area_vectors, vector
+from free2cad_addon.cad.kinds import Extrusion
+from free2cad_addon.cad.parameters import Mode
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle, flatten
-from free2cad_addon.cad.program import Extrusion, Mode, Plane, Program, area_vectors, vector
-from free2cad_addon.cad.solid import apply, bounds, tool, triangles_of
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import apply, tool, triangles_of
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import length, norms, unit
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
 from torch.nn.functional import cross_entropy
 
+from free2cad_addon.cad.solid import extrusions_of
 from free2cad_addon.parsing.ink import features
 from free2cad_addon.parsing.ink.features import ADDS, AXES, FIRST, HIDDEN_LINES, ROLES, STRAY
 from free2cad_addon.parsing.ink.groups import WINDOW
@@ -38,7 +39,7 @@ def example(drawing: Drawing, rng: np.random.Generator) -> Example:
         matrix[:2, :3] += rng.normal(0, 0.025, (2, 3)) * abs(matrix[:2, :3]).max()
     camera = Camera(matrix)
     order = features.axis_order(camera)
-    operations = drawing.program.operations
+    operations = extrusions_of(drawing.program)
     leaning = abs(np.array([operation.plane.normal for operation in operations]))[:, order]
     axes = np.where(leaning.max(axis=1) > 0.999, leaning.argmax(axis=1), 3)
     adds = np.array([operation.mode == "add" for operation in operations])

@@ -12,9 +12,10 @@ from scipy.spatial import KDTree
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as logistic_loss
 
+from free2cad_addon.cad.bodies import bounds, to_mesh
 from free2cad_addon.cad.contours import drawn_edges
-from free2cad_addon.cad.program import Operation
-from free2cad_addon.cad.solid import apply, bounds, to_mesh, tool
+from free2cad_addon.cad.kinds import Extrusion
+from free2cad_addon.cad.solid import apply, extrusions_of, tool
 from free2cad_addon.parsing.check.reading import Reading
 from free2cad_addon.parsing.ink.cells import Ink, hand_tolerance
 from free2cad_addon.parsing.ink.junctions import Graph
@@ -67,13 +68,13 @@ class Effect:
         )
 
 
-def _change(before: Manifold, body: Manifold, operation: Operation) -> Manifold:
+def _change(before: Manifold, body: Manifold, operation: Extrusion) -> Manifold:
     return body - before if operation.mode == "add" else body ^ before
 
 
 def _true_effects(drawing: Drawing, frame: Frame) -> list[Effect]:
     solid, effects = Manifold(), []
-    for index, operation in enumerate(drawing.program.operations):
+    for index, operation in enumerate(extrusions_of(drawing.program)):
         change = frame.take(_change(solid, tool(operation, SEGMENTS), operation))
         effects.append(Effect.of(change, operation.mode == "add", frame.camera))
         solid = apply(solid, operation, index, SEGMENTS)

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.contours import contours
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle
-from free2cad_addon.cad.program import Extrusion, Plane, Program
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.sketch import Sketch
 

@@ -5,9 +5,9 @@ import pytest
 from manifold3d import Manifold
 
 from free2cad_addon.cad import contours as module
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.contours import chains, contours, drawn_edges, hidden, split_by_visibility
-from free2cad_addon.cad.program import Mesh
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.geometry import Mesh
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import length
 

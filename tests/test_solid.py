@@ -9,8 +9,10 @@ from manifold3d import Manifold
 
 from benchmarks.plates import perforated_plate
 from free2cad_addon.cad.evaluation import attach
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Profile, Rectangle
-from free2cad_addon.cad.program import Extrusion, Plane, Program
+from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import apply, build
 from free2cad_addon.cad.tools import batches, boxes_of
 

@@ -12,9 +12,9 @@ import bpy
 import numpy as np
 
 from ..cad.evaluation import work_out
-from ..cad.geometry import Mesh
+from ..cad.geometry import Mesh, scaling, transformed_mesh
 from ..cad.program import Program
-from ..cad.transforms import scaling, transformed_mesh, transformed_program
+from ..cad.transforms import transformed_program
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..sketch.camera import Camera
 from ..sketch.polyline import cross2, diagonal, dot, norms, subdivide, unit
-from .program import Mesh, area_vectors
+from .geometry import Mesh, area_vectors
 
 CREASE = math.radians(20)  # a sharper bend is drawn; facets of round faces bend less
 CORNER = math.radians(28)  # a sharper turn along a crease starts a new curve

@@ -12,7 +12,7 @@ from ..sketch.polyline import left_of, norms, unit
 from . import edits, outlines, pointing
 from .dimensions import MOST_EDGES, Dimension, effects_of
 from .evaluation import Result, attached
-from .geometry import PARALLEL, Plane, box_of
+from .geometry import PARALLEL, box_of
 from .holds import is_round
 from .kinds import Extrusion, Revolution, Sweep
 from .kinds.profiled import Profiled
@@ -138,7 +138,8 @@ def _reshaped(
 ) -> tuple[np.ndarray, Snap]:
     """In line with another corner or an edge of its face; or else whole steps from the profile's own."""
     own = result.outcomes[index].operation
-    plane: Plane = own.plane
+    assert isinstance(own, Profiled)
+    plane = own.plane
     start, corners, turn = plane.to_local(handle.point), loop.corners(), rotation(angle_of(loop))
     host = own.host_surface(result.before(index)) if isinstance(own, Extrusion) else None
     targets = np.vstack([corners, *([box_of(plane.to_local(host.points)[:, :2])] if host else [])])
@@ -181,7 +182,7 @@ def _with_profile(result: Result, index: int, profile: Profile) -> Program:
     sizes = new.measured() | Profiled.positions(new, earlier)
     changed = [n for n in sizes if not np.isclose(sizes[n], outcome.sizes.get(n, 0), rtol=1e-9, atol=1e-12)]
     held = attached(new.with_typed(dict.fromkeys(changed)), earlier)
-    if isinstance(held, Extrusion):  # it ends as it did, even where it has left the material
+    if isinstance(held, Extrusion) and isinstance(own, Extrusion):  # it ends as it did, even in mid-air
         held = replace(held, extent=own.extent, until=own.until)
     return result.program.with_operation(
         index, replace(held, strokes=result.program.operations[index].strokes)

@@ -35,10 +35,6 @@ class Operation:
     id: str = ""
     typed: tuple[tuple[str, Typed], ...] = ()  # by the size's name, in order
 
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
     def default_name(self, first: bool) -> str:
         return self.KIND.title()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from manifold3d import Manifold
 
 from .program import Program
-from .solid import build, from_mesh, tool
+from .solid import build, extrusions_of, from_mesh, tool
 
 
 def separate(program: Program) -> list[Program]:
@@ -16,7 +16,7 @@ def separate(program: Program) -> list[Program]:
     objects: list[tuple[Manifold, list[int]]] = (
         [] if program.base is None else [(from_mesh(program.base), [-1])]
     )
-    for index, (operation, body) in enumerate(zip(program.operations, bodies, strict=True)):
+    for index, (operation, body) in enumerate(zip(extrusions_of(program), bodies, strict=True)):
         if operation.mode == "add":
             reach = 1e-4 * body.surface_area() ** 0.5
             touched = [each for each in objects if each[0].min_gap(body, reach) < reach]

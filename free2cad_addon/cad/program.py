@@ -8,23 +8,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from . import formulas
-from .geometry import Mesh, Plane, Vector, area_vectors, axes_for, vector
-from .kinds.extrusion import Extrusion
+from .geometry import Mesh
 from .operation import Operation
-from .parameters import Extent, Mode, Unit
-
-__all__ = [
-    "Extent",
-    "Extrusion",
-    "Mesh",
-    "Mode",
-    "Operation",
-    "Plane",
-    "Vector",
-    "area_vectors",
-    "axes_for",
-    "vector",
-]
+from .parameters import Unit
 
 MAX_OPERATIONS = 1_000
 MAX_VARIABLES = 200

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from manifold3d import CrossSection, Manifold
 
-from .bodies import PRECISION, bounds, mesh_in, solid_from, to_mesh
+from .bodies import PRECISION, mesh_in, solid_from
 from .evaluation import attach
 from .geometry import Mesh
 from .kinds.extrusion import Extrusion
@@ -15,8 +15,6 @@ from .operation import Operation
 from .profile import SEGMENTS, flatten
 from .program import Program
 from .tools import batches
-
-__all__ = ["bounds", "to_mesh"]
 
 # The label of what was there before the first operation. Unreserved ones clash with manifold3d's own.
 BASE = Manifold.reserve_ids(100_000)
@@ -38,20 +36,29 @@ def tool(operation: Operation, segments: int = SEGMENTS) -> Manifold:
 def apply(solid: Manifold, operation: Operation, index: int, segments: int = SEGMENTS) -> Manifold:
     """One more such extrusion. Its triangles are labelled, for `triangles_of` to tell whose they are."""
     body = tool(operation, segments).as_original(BASE + 1 + index)
+    assert isinstance(operation, Extrusion)
     return solid + body if operation.mode == "add" else solid - body
 
 
 def is_plain(operation: Operation) -> bool:
     """Whether `tool` can make it."""
-    plain = type(operation) is Extrusion and operation.is_loose and not (operation.typed or operation.taper)
-    return plain and bool(operation.depth or operation.extent == "blind")
+    if type(operation) is not Extrusion or not operation.is_loose or operation.typed or operation.taper:
+        return False
+    return bool(operation.depth or operation.extent == "blind")
+
+
+def extrusions_of(program: Program) -> list[Extrusion]:
+    """The operations of a program that has no other kind, as a parsed one has not."""
+    found = [each for each in program.operations if isinstance(each, Extrusion)]
+    assert len(found) == len(program.operations)
+    return found
 
 
 def build(program: Program, segments: int = SEGMENTS) -> Manifold:
     if not all(map(is_plain, program.operations)):
         return attach(program, segments).solid.as_original(BASE)
     solid = Manifold() if program.base is None else from_mesh(program.base)
-    live = [(index, each) for index, each in enumerate(program.operations) if each.enabled]
+    live = [(index, each) for index, each in enumerate(extrusions_of(program)) if each.enabled]
     boxes = np.reshape([_box(each, segments) for _, each in live], (-1, 2, 3))
     for batch in batches([each.mode for _, each in live], boxes):
         for index, operation in (live[each] for each in batch):  # manifold3d runs these as one boolean

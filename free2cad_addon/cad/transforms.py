@@ -6,20 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .geometry import moved, scaling, transformed_mesh
-from .operation import Operation, scale_of, scaled
-from .profile import Loop, Profile, placed
+from .geometry import transformed_mesh
+from .operation import scale_of, scaled
 from .program import Program
-
-__all__ = ["moved", "placed", "scaling", "transformed_mesh"]
-
-
-def with_loops(operation: Operation, loops: list[Loop]) -> Operation:
-    return replace(operation, profile=Profile.of(loops))  # type: ignore[call-arg]
-
-
-def transformed(operation: Operation, matrix: np.ndarray) -> Operation:
-    return operation.transformed(matrix)
 
 
 def transformed_program(program: Program, matrix: np.ndarray) -> Program:

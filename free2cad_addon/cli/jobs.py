@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cad.bodies import bounds
 from ..cad.evaluation import Result, attach
+from ..cad.geometry import scaling
 from ..cad.program import Program
-from ..cad.solid import bounds
-from ..cad.transforms import scaling, transformed_program
+from ..cad.transforms import transformed_program
 from ..errors import Free2CADError
 from ..formats.finished import SEGMENTS, finished, title_of
 from ..formats.read import read, read_mesh

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import runtime
-from ..cad.program import Mesh
+from ..cad.geometry import Mesh
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.sketch import MAX_STROKES, Sketch

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..cad.contours import Wireframe
-from ..cad.program import Mesh
+from ..cad.geometry import Mesh
 from ..errors import Free2CADError
 from ..sketch.polyline import diagonal, dot, norms
 from .fillets import creases_with_fillets

@@ -74,7 +74,8 @@ def _plain(value: Any) -> Any:
         return value.item()
     if isinstance(value, float | str | int | None):
         return value
-    defaults = _left_out(kind := type(value))
+    kind: Any = type(value)
+    defaults = _left_out(kind)
     data = {name: _plain(each) for name, each in vars(value).items() if defaults.get(name, MISSING) != each}
     return {"shape": _TAGS[kind], **data} if kind in _TAGS else data
 

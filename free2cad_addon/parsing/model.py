@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..cad.program import Operation, Program
+from ..cad.operation import Operation
+from ..cad.program import Program
 from ..sketch.camera import Camera
 
 HiddenLines = Literal["all", "some", "none"]
@@ -56,7 +57,8 @@ class Model:
 
     def mesh(self) -> tuple[np.ndarray, np.ndarray]:
         """Vertices, (n, 3) in metres, and triangles, (m, 3)."""
-        from ..cad.solid import build, to_mesh  # on first use: it loads the geometry kernel
+        from ..cad.bodies import to_mesh
+        from ..cad.solid import build
 
         mesh = to_mesh(build(self.program))
         return mesh.vertices, mesh.triangles

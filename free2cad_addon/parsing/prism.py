@@ -9,8 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..cad.geometry import Plane, axes_for, vector
+from ..cad.kinds import Extrusion
+from ..cad.parameters import Extent, Mode
 from ..cad.profile import Profile
-from ..cad.program import Extent, Extrusion, Mode, Plane, axes_for, vector
 from ..sketch.camera import Camera
 from .shape import Shape, as_points
 from .tolerances import ALIGNED, THINNEST, TOUCHING

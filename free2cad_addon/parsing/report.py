@@ -9,8 +9,11 @@ from functools import partial
 import numpy as np
 from manifold3d import Manifold
 
+from ..cad.kinds import Extrusion
+from ..cad.operation import Operation
+from ..cad.parameters import Extent
 from ..cad.profile import Profile
-from ..cad.program import Extent, Extrusion, Operation, Program
+from ..cad.program import Program
 from ..cad.solid import tool
 from ..errors import Free2CADError
 from ..sketch.camera import Camera

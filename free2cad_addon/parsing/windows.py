@@ -8,8 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..cad.program import MAX_OPERATIONS, Operation
-from ..cad.solid import to_mesh, tool
+from ..cad.bodies import to_mesh
+from ..cad.operation import Operation
+from ..cad.program import MAX_OPERATIONS
+from ..cad.solid import tool
 from ..errors import Free2CADError
 from ..sketch.camera import Camera
 from ..sketch.polyline import diagonal, norms

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from manifold3d import CrossSection, Manifold
 
-from free2cad_addon.cad.program import Mesh
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.geometry import Mesh
+from free2cad_addon.cad.solid import build
 
 from ..programs import random_program
 

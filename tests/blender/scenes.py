@@ -11,11 +11,13 @@ from manifold3d import Manifold, Mesh64
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.pen import strokes, views
 from free2cad_addon.blender.stack import records, store, tools
+from free2cad_addon.cad.bodies import bounds, to_mesh
 from free2cad_addon.cad.contours import contours
+from free2cad_addon.cad.geometry import Plane, transformed_mesh
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Profile
-from free2cad_addon.cad.program import Extrusion, Plane, Program
-from free2cad_addon.cad.solid import bounds, build, to_mesh
-from free2cad_addon.cad.transforms import transformed_mesh
+from free2cad_addon.cad.program import Program
+from free2cad_addon.cad.solid import build
 from free2cad_addon.sketch.camera import Camera
 
 ROOT = Path(__file__).parents[2]

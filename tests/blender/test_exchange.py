@@ -24,8 +24,9 @@ from free2cad_addon.blender.blendfile import save_blend
 from free2cad_addon.blender.operators.files import FORMATS
 from free2cad_addon.blender.pen import views
 from free2cad_addon.blender.stack import store
+from free2cad_addon.cad.bodies import bounds, to_mesh
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.solid import bounds, build, from_mesh, to_mesh
+from free2cad_addon.cad.solid import build, from_mesh
 from free2cad_addon.formats.read import read_mesh
 from free2cad_addon.formats.write import PROGRAM_FORMATS, export, write_sketch
 

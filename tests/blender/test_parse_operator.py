@@ -28,7 +28,6 @@ from free2cad_addon.blender.pen import strokes, views
 from free2cad_addon.blender.stack import records
 from free2cad_addon.cad.profile import Rectangle
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.transforms import transformed
 
 CLOSE = 0.04  # of the volume
 
@@ -312,7 +311,7 @@ def test_bezier_and_cyclic_strokes_are_read_as_they_show():
 @pytest.mark.parametrize("size", [0.002, 200])
 def test_tiny_and_huge_parts(plate, size):
     factor = size / 0.06
-    program = Program(tuple(transformed(each, np.diag([factor] * 3 + [1])) for each in plate.operations))
+    program = Program(tuple(each.transformed(np.diag([factor] * 3 + [1])) for each in plate.operations))
     drawn(program, view_of(target=(0, 0, 0.01 * factor), scale=9000 / factor))
     part = parse()
     assert difference(part, program) < CLOSE

@@ -25,9 +25,10 @@ from scenes import (
 from free2cad_addon.blender import meshes, parts
 from free2cad_addon.blender.pen import views
 from free2cad_addon.blender.stack import records
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.solid import build
 
 UP, MM = (0, 0, 1), 1e-3
 

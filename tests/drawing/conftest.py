@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 from manifold3d import Manifold
 
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.bodies import to_mesh
 
 
 @pytest.fixture(scope="session")

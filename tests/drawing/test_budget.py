@@ -3,7 +3,7 @@ import pytest
 import shapely
 from manifold3d import Manifold
 
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.drawing.draw import draw
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import diagonal, length, on_circle

@@ -7,9 +7,9 @@ import shapely
 from manifold3d import Manifold
 
 from free2cad_addon import runtime
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.contours import contours
-from free2cad_addon.cad.program import Mesh
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.geometry import Mesh
 from free2cad_addon.drawing import surface
 from free2cad_addon.drawing.draw import draw, draw_views
 from free2cad_addon.errors import Free2CADError

@@ -1,7 +1,8 @@
 from manifold3d import Manifold
 
 from benchmarks.sameness import same_solid
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.solid import build
 from free2cad_addon.drawing.draw import draw
 from free2cad_addon.parsing.parse import parse
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from manifold3d import CrossSection, Manifold
 
-from free2cad_addon.cad.solid import to_mesh
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.drawing.surface import Surface
 from free2cad_addon.drawing.views import View, best_cameras, cleared, framed, ranked_views, standard_angles
 

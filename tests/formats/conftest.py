@@ -6,8 +6,9 @@ import pytest
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
-from free2cad_addon.cad.program import Extrusion, Plane
 
 
 @pytest.fixture

@@ -13,10 +13,11 @@ import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated, read_step
 from benchmarks.random_programs import edited, random_program
 from benchmarks.random_solids import fault_of
+from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.geometry import Plane, scaling
 from free2cad_addon.cad.kinds import Extrusion, Fillet
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.solid import build
 from free2cad_addon.cad.transforms import transformed_program
 from free2cad_addon.formats.opencascade import run_opencascade
 from free2cad_addon.formats.write import step

@@ -13,9 +13,9 @@ from svgelements import SVG, Arc, Path, Shape
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS
+from free2cad_addon.cad.geometry import Plane
 from free2cad_addon.cad.kinds import Extrusion, Fillet, Pattern
 from free2cad_addon.cad.profile import Circle, Profile, Rectangle, Slot
-from free2cad_addon.cad.program import Plane
 from free2cad_addon.cad.references import Face
 
 

@@ -6,7 +6,8 @@ import pytest
 
 import free2cad_addon as f2c
 from benchmarks.exports import generated
-from free2cad_addon.cad.solid import build, to_mesh
+from free2cad_addon.cad.bodies import to_mesh
+from free2cad_addon.cad.solid import build
 from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
 
 

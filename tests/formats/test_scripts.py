@@ -7,8 +7,9 @@ from script_parts import EDITS, MM, box, built, check_edits, hole, with_formulas
 import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated
 from free2cad_addon.cad.evaluation import work_out
+from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Profile
-from free2cad_addon.cad.program import Extrusion, Plane
 from free2cad_addon.formats.write.scripts import nudging
 from free2cad_addon.formats.write.scripts.build123d_script import build123d_script
 

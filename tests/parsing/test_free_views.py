@@ -5,8 +5,9 @@ import pytest
 
 import free2cad_addon as f2c
 from examples.pictures import edges, ellipse, of_lines
+from free2cad_addon.cad.bodies import bounds
 from free2cad_addon.cad.profile import Circle, Rectangle
-from free2cad_addon.cad.solid import bounds, build
+from free2cad_addon.cad.solid import build
 
 
 def test_a_lopsided_box_is_a_true_box():

@@ -10,10 +10,11 @@ import pytest
 import free2cad_addon as f2c
 from benchmarks.sameness import same_solid
 from examples.make import FRONT, PROGRAMS, UP, VIEW, circle, extrusion, rectangle, sketch_of
+from free2cad_addon.cad.bodies import bounds
 from free2cad_addon.cad.parts import separate
 from free2cad_addon.cad.profile import Circle, Rectangle
 from free2cad_addon.cad.program import Program
-from free2cad_addon.cad.solid import bounds, build
+from free2cad_addon.cad.solid import build
 from models.drawings import Manner, draw_program
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -9,8 +9,9 @@ import free2cad_addon as f2c
 from benchmarks.plates import TOP, crowded_plate, perforated_plate
 from benchmarks.sameness import same_solid
 from examples.make import VIEW
+from free2cad_addon.cad.kinds import Extrusion
 from free2cad_addon.cad.profile import Circle, Profile
-from free2cad_addon.cad.program import Extrusion, Program
+from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import build
 from free2cad_addon.drawing.hand import Hand, draw
 from free2cad_addon.parsing import windows

@@ -10,6 +10,7 @@ from ...cad.drawn.placing import Drawing
 from ...cad.evaluation import work_out
 from ...cad.geometry import axes_for
 from ...cad.kinds import Revolution
+from ...cad.kinds.profiled import Profiled
 from ...cad.operation import Operation, scale_of
 from ...cad.program import Program
 from ...cad.sizing import Ruler
@@ -51,6 +52,7 @@ def alone(sitting: Sitting) -> tuple[Drawing, np.ndarray]:
 
 def to_foot(operation: Operation) -> np.ndarray:
     """The matrix that brings a revolution's axis, or a sweep's start, to the origin."""
+    assert isinstance(operation, Profiled)
     plane, change = operation.plane, np.eye(4)
     change[:3, 3] = np.negative(plane.origin)
     if isinstance(operation, Revolution):

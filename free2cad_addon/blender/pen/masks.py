@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...cad.transforms import moved
+from ...cad.geometry import moved
 from ...sketch.camera import Camera
 from ...sketch.polyline import diagonal, distances_along
 from .. import meshes

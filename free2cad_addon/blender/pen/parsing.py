@@ -300,7 +300,7 @@ def _as_context(result: Result) -> Program:
     loose = [
         replace(each.loosened(outcome), typed=(), id="") for each, outcome in pairs if outcome.active_tools
     ]
-    if all(is_plain(each) and not each.offset for each in loose):
+    if all(map(is_plain, loose)):
         return Program(tuple(loose), result.program.base)
     return Program(base=to_mesh(result.solid))
 

@@ -12,11 +12,14 @@ import bpy
 import numpy as np
 from manifold3d import Manifold
 
+from ...cad.bodies import to_mesh
 from ...cad.contours import contours
+from ...cad.geometry import Mesh, Plane, transformed_mesh
+from ...cad.kinds import Extrusion
+from ...cad.parameters import Mode
 from ...cad.profile import Profile, Rectangle
-from ...cad.program import Extrusion, Mesh, Mode, Plane, Program
-from ...cad.solid import build, to_mesh
-from ...cad.transforms import transformed_mesh
+from ...cad.program import Program
+from ...cad.solid import build
 from ...errors import Free2CADError
 from ...parsing.parse import parse
 from ...sketch.camera import Camera

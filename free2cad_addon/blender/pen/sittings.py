@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ...cad.program import axes_for
+from ...cad.geometry import axes_for
 from ...errors import Free2CADError
 from ...sketch.polyline import diagonal, norms
 from . import views

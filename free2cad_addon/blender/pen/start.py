@@ -9,8 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...cad.program import axes_for
-from ...cad.transforms import moved
+from ...cad.geometry import axes_for, moved
 from ...sketch.polyline import diagonal, unit
 from .. import meshes, parts
 from ..stack import own_mesh

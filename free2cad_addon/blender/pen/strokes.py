@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...cad.transforms import moved
+from ...cad.geometry import moved
 from ...errors import Free2CADError
 from .. import meshes, parts
 from . import drawings, masks, views

@@ -35,7 +35,9 @@ def upgrade(part: bpy.types.Object) -> None:
     plain = []
     for entry, operation, names in zip(entries, records.operations(part), typed, strict=True):
         sizes = {name: size for name, size in operation.measured().items() if name in names}
-        sizes = {name: size for name, size in sizes.items() if name != "depth" or operation.extent == "blind"}
+        sizes = {
+            name: size for name, size in sizes.items() if name != "depth" or "depth" not in operation.given()
+        }
         plain.append(
             replace(
                 operation.with_typed(dict(sizes)),

@@ -91,8 +91,8 @@ def _set(record: Any, **values: Any) -> None:
 def store(part: bpy.types.Object, result: Result, problems: list[str], first: int) -> None:
     """One entry to each operation, matched by id. Those before `first` keep what they store."""
     stack, wanted = part.free2cad, result.program.operations
-    known = set(map(id, operations(part)))
-    for each in (each for each in wanted if id(each) not in known):
+    stored = set(map(id, operations(part)))
+    for each in (each for each in wanted if id(each) not in stored):
         decode(encode(each), each.name)  # what could not be read back is refused before anything changes
     entries = stack.operations
     ids = [decode(entry.data, entry.name).id for entry in entries]

@@ -13,11 +13,10 @@ import numpy as np
 
 from ...cad.contours import Wireframe
 from ...cad.dimensions import effects_of
+from ...cad.geometry import Mesh, moved, transformed_mesh
 from ...cad.kinds import Extrusion
 from ...cad.kinds.profiled import Profiled
 from ...cad.profile import Outline
-from ...cad.program import Mesh
-from ...cad.transforms import moved, transformed_mesh
 from ...sketch.polyline import unit
 from .. import parts
 from ..pen import aids, strokes, timers, views

@@ -217,7 +217,7 @@ class FREE2CAD_PT_position(OfPart, bpy.types.Panel):
 
         entry = parts.active_entry(context.view_layer.objects.active)
         shown = {split_name(name)[0]: name for name in editing.sizes_shown(entry)}
-        held = {hold.size for hold in records.state_of(entry).operation.holds}
+        held = {hold.size for hold in getattr(records.state_of(entry).operation, "holds", ())}
         for axis, names, words in zip("xy", POSITIONS, editing.holds_in_words(entry), strict=True):
             column = fields(self.layout)
             column.menu(

@@ -33,8 +33,9 @@ def redrawn(chain: Chain, page: Plane, drawing: Drawing, part: Result) -> Profil
     options = []
     for outcome in part.outcomes:
         own = outcome.operation
-        shows = isinstance(own, Extrusion | Revolution) and abs(own.plane.normal @ page.normal) > SQUARE_ON
-        if shows and outcome.active_tools and not isinstance(own, Hole):
+        if not isinstance(own, Extrusion | Revolution) or isinstance(own, Hole):
+            continue
+        if outcome.active_tools and abs(own.plane.normal @ page.normal) > SQUARE_ON:
             points = drawing.carried(chain, page, own.plane).points
             if isinstance(own, Revolution) and (points[:, 0].mean() > 0) != (
                 flatten(own.profile.outer)[:, 0].mean() > 0

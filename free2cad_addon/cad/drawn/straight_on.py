@@ -37,4 +37,4 @@ def readings(drawing: Drawing, part: Result) -> list[list[Profiled]]:
         found.append([replace(new, strokes=(*earlier, *new.strokes))])
         part = with_redrawn(part, new)
     marks = cuts([each for each in chains if each.closed], page, drawing, part)
-    return [] if marks is None else [*found, *([*each] for each in marks)]
+    return [] if marks is None else found + [list[Profiled](each) for each in marks]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...cad.program import Mesh, Program
-from ...cad.solid import to_mesh
+from ...cad.bodies import to_mesh
+from ...cad.geometry import Mesh
+from ...cad.program import Program
 from ...errors import Free2CADError
 from ...sketch.polyline import diagonal
 from ...sketch.sketch import MAX_COORDINATE, Sketch

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from manifold3d import ManifoldError, triangulate
 
-from ...cad.program import Mesh, axes_for
+from ...cad.geometry import Mesh, axes_for
 from ...errors import Free2CADError
 from ...sketch.polyline import unit
 from ..opencascade import run_opencascade

@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ...cad.contours import contours, split_by_visibility
-from ...cad.program import Mesh, Program, area_vectors
+from ...cad.geometry import Mesh, area_vectors
+from ...cad.program import Program
 from ...sketch.camera import Camera
 from ...sketch.polyline import cross2, unit
 from ...sketch.sketch import Sketch

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...cad.program import Mesh, area_vectors
+from ...cad.geometry import Mesh, area_vectors
 from ...sketch.polyline import dot, norms
 from ..tolerances import CELL, SMOOTH
 

@@ -11,7 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from ...cad.program import axes_for
+from ...cad.geometry import axes_for
 from ...sketch.camera import Camera
 from ...sketch.polyline import cross2, norms, resample, unit
 from ..ink.cells import Ink

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...cad.solid import bounds
+from ...cad.bodies import bounds
 from ...sketch.polyline import norms
 from ..check.reading import CONTEXT, LOOSE_PIECE_COST, Reading
 from ..check.wireframes import Wireframes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...cad.program import axes_for
+from ...cad.geometry import axes_for
 from ...sketch.polyline import dot, norms, unit
 from ..check.reading import Reading
 from ..prism import Prism

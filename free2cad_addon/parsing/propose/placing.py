@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from ...cad.program import axes_for
+from ...cad.geometry import axes_for
 from ...sketch.polyline import unit
 from ..check.reading import Reading
 from ..prism import HIGH, LOW, Prism

@@ -8,9 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
+from ...cad.kinds import Extrusion
+from ...cad.operation import Operation
 from ...cad.profile import Circle
-from ...cad.program import Operation
-from ...cad.transforms import with_loops
 from ..check.reading import DOUBLED_COST, Reading
 from ..prism import HIGH, LOW, Prism
 from ..shape import inner
@@ -65,14 +65,16 @@ def with_equal_circles(operations: Sequence[Operation], known: int) -> list[Oper
     """Round holes, and round bosses, that were read apart, evened. The first `known` operations stay."""
     changed = list(operations)
     for mode in ("add", "subtract"):
-        circles = {
-            index: each.profile.outer
+        circles = [
+            (index, each, each.profile.outer)
             for index, each in enumerate(operations[known:], known)
-            if each.mode == mode and isinstance(each.profile.outer, Circle)
-        }
-        for index, radius in zip(circles, evened([each.radius for each in circles.values()]), strict=True):
-            loops = [replace(circles[index], radius=radius), *operations[index].profile.holes]
-            changed[index] = with_loops(operations[index], loops)
+            if isinstance(each, Extrusion) and each.mode == mode and isinstance(each.profile.outer, Circle)
+        ]
+        radii = evened([circle.radius for _, _, circle in circles])
+        for (index, each, circle), radius in zip(circles, radii, strict=True):
+            changed[index] = replace(
+                each, profile=replace(each.profile, outer=replace(circle, radius=radius))
+            )
     return changed
 
 

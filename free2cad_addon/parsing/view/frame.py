@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from manifold3d import Manifold
 
-from ...cad.program import axes_for
-from ...cad.solid import BASE, bounds
-from ...cad.transforms import scaling
+from ...cad.bodies import bounds
+from ...cad.geometry import axes_for, scaling
+from ...cad.solid import BASE
 from ...errors import Free2CADError
 from ...sketch.camera import Camera
 from ...sketch.polyline import diagonal, norms
