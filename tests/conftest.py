@@ -63,6 +63,7 @@ def full_disk(monkeypatch):
     """`with full_disk(n)`: no file can grow past n bytes."""
     resource = pytest.importorskip("resource")
     monkeypatch.setattr("sys.dont_write_bytecode", True)  # or Python would keep half a .pyc
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # and so would a child
 
     @contextmanager
     def limited(size):

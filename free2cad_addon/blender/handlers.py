@@ -76,7 +76,7 @@ def _after_a_pause(timer: object) -> None:
 
 def _soon(timer: object) -> None:
     if not bpy.app.timers.is_registered(timer):
-        bpy.app.timers.register(timer)
+        bpy.app.timers.register(timer, persistent=True)  # dropped by a file load, it hangs bpy 4.5 at exit
 
 
 @persistent

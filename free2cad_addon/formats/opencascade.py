@@ -17,7 +17,7 @@ def run_opencascade(arguments: Sequence[str | Path], seconds: float, given: byte
     """Run Python with these arguments. Returns whether it ended well and in time, and all that it printed."""
     need_opencascade()
     try:
-        subprocess.run(
+        done = subprocess.run(
             [sys.executable, "-P", *arguments],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},  # where Blender put the wheels
             input=given,
@@ -31,4 +31,4 @@ def run_opencascade(arguments: Sequence[str | Path], seconds: float, given: byte
         if loading := re.search(r"ImportError: (.*)", said):
             raise Free2CADError(f"OpenCascade cannot load: {loading[1].strip()}") from error
         return False, said
-    return True, ""
+    return True, done.stdout.decode(errors="replace")

@@ -177,6 +177,8 @@ def operation_from_dict(data: Any, where: str = "operation") -> Operation:
         typed = {name: _stated(operation, name) for name in _each(_size_name, typed, f"{where}.typed")}
     if not isinstance(typed, dict) or not isinstance(texts, dict):
         raise _refusal(f"{where}.typed and formulas", "a list of sizes' names, and an object")
+    if getattr(operation, "extent", "") == "blind" and "depth" not in data | texts:
+        raise Free2CADError(f"In the program, {where} has no 'depth'.")
     return operation.with_typed(
         {
             _size_name(name, f"a size in {where}"): value

@@ -214,3 +214,14 @@ def test_the_screen_shows_the_programs_solid(seed):
     if wanted.num_tri() < 800:  # Exact is slow
         use_solver(part, "EXACT")
         assert volume(part) == pytest.approx(wanted.volume(), rel=2e-4)
+
+
+@pytest.mark.parametrize("offset", [9, 11, 12.5, 14])
+def test_welding_after_the_exact_solver_caps_no_hole(block, offset):
+    block.free2cad.operations[0].depth = 4 * MM
+    ops.add_hole(at=at(0, 0, 4))
+    entry().diameter = 16 * MM
+    ops.add_hole(at=at(offset, offset, 4), screw="M3")
+    ops.pattern(style="CIRCLE", count=(4, 1), at=at(8, 0, 2))
+    use_solver(block, "EXACT")
+    assert solid_of(block).genus() == 5

@@ -18,6 +18,7 @@ from scenes import (
     part_of,
     solid_of,
     strokes_of,
+    use_solver,
     view_of,
     volume,
 )
@@ -45,7 +46,11 @@ def test_the_chosen_solver_really_cuts(part):
         modifier.solver = "EXACT"
     part.free2cad.operations[0].depth = 12 * MM
     assert solid_of(part).genus() == 1
-    assert [getattr(each, "solver", each.type) for each in part.modifiers] == ["EXACT", "WELD"] * 2
+    assert [getattr(each, "solver", each.type) for each in part.modifiers] == [
+        "EXACT",
+        "TRIANGULATE",
+        "WELD",
+    ] * 2
     bpy.ops.free2cad.apply()
     assert list(part.modifiers) == []
 
@@ -256,8 +261,7 @@ def test_a_cut_that_lies_on_a_face_does_not_scuff_it(plate, solver):
     down = on(UP, 0.024, "subtract", Rectangle((-0.021, 0.005), 0.01, 0.03), 0.014)
     across = on((0, -1, 0), 0.001, "subtract", Rectangle((-0.009, 0.013), 0.004, 0.006), 0.03)
     part = part_of(Program((*plate.operations[:2], down, across)))
-    for modifier in part.modifiers:
-        modifier.solver = solver
+    use_solver(part, solver)
     heights = np.array(solid_of(part).to_mesh64().vert_properties)[:, 2]
     assert heights[(heights > 0.005) & (heights < 0.012)] == pytest.approx(0.01, abs=2e-8)
 

@@ -9,7 +9,7 @@ from ...errors import Free2CADError
 from .. import parts
 from ..pen import timers
 from ..preferences import preference
-from .base import Action, Clicking, MeshAction
+from .base import Action, Clicking, MeshAction, take_up_tool
 
 USUAL_SIZE = 0.06  # metres
 
@@ -64,6 +64,7 @@ class FREE2CAD_OT_new_sketch(Action):
         if not self.properties.is_property_set("size"):
             self.size = USUAL_SIZE / scale
         parts.leave_mode(context)
+        take_up_tool(context)
         if self.hide_cube and start.hide_startup_cube(context):
             self.report({"INFO"}, "The start-up cube is hidden. Alt+H shows it again.")
         if (

@@ -17,6 +17,7 @@ from .. import parts
 TOOL, TOOLS = "free2cad_tool", "free2cad_tools"  # mark the objects and their collection, whatever their names
 OPERANDS = "free2cad_operands"  # on a modifier's collection: its part's uid
 WELD = 4e-6  # of the part's size
+MENDING = ("TRIANGULATE", "WELD")
 FINISHING = {"BEVEL", "WEIGHTED_NORMAL", "NORMAL_EDIT", "EDGE_SPLIT", "TRIANGULATE", "WELD", "DECIMATE"}
 Batch = tuple[
     int, str, list[bpy.types.Object]
@@ -48,7 +49,7 @@ def slots(part: bpy.types.Object) -> list[int]:
 
 
 def own_slots(part: bpy.types.Object) -> list[int]:
-    """The booleans' and their Welds'."""
+    """The booleans', and those of the modifiers that mend after them."""
     welds = {*map(int, part.free2cad.welds.split())} if parts.uid_of(part) else set()
     return sorted(
         [
@@ -56,7 +57,7 @@ def own_slots(part: bpy.types.Object) -> list[int]:
             *(
                 k
                 for k, each in enumerate(part.modifiers)
-                if each.persistent_uid in welds and each.type == "WELD"
+                if each.persistent_uid in welds and each.type in MENDING
             ),
         ]
     )
@@ -69,18 +70,29 @@ def _booleans(part: bpy.types.Object) -> list[tuple[int, bpy.types.Modifier]]:
 
 
 def weld_after_exact(part: bpy.types.Object) -> None:
-    """Where a tool grazes a face, the Exact solver leaves edges of no length, and the mesh open there."""
-    old = [part.modifiers[slot] for slot in own_slots(part) if part.modifiers[slot].type == "WELD"]
+    """Where a tool grazes a face, the Exact solver leaves edges of no length, and the mesh open there.
+
+    Faces are split first: a weld can pinch one that reaches round a hole, which would cap the hole.
+    """
+    ours = [part.modifiers[slot] for slot in own_slots(part)]
+    old = {kind: [each for each in ours if each.type == kind] for kind in MENDING}
     used = []
     for boolean in (each for _, each in _booleans(part) if each.solver == "EXACT"):
-        used.append(weld := old.pop(0) if old else part.modifiers.new("Weld", "WELD"))
+        split, weld = (
+            old[kind].pop(0) if old[kind] else part.modifiers.new(kind.title(), kind) for kind in MENDING
+        )
+        if split.min_vertices != 5:
+            split.min_vertices, split.show_expanded = 5, False
         if not math.isclose(weld.merge_threshold, WELD * part.free2cad.size, rel_tol=1e-3):
             weld.merge_threshold, weld.show_expanded = WELD * part.free2cad.size, False
-        now, after = part.modifiers.find(weld.name), part.modifiers.find(boolean.name)
-        if now != after + 1:
-            part.modifiers.move(now, after + (now > after))
-    for weld in old:
-        part.modifiers.remove(weld)
+        for before, each in ((boolean, split), (split, weld)):
+            now, after = part.modifiers.find(each.name), part.modifiers.find(before.name)
+            if now != after + 1:
+                part.modifiers.move(now, after + (now > after))
+        used += [split, weld]
+    for kind in MENDING:
+        for each in old[kind]:
+            part.modifiers.remove(each)
     part.free2cad.welds = " ".join(str(each.persistent_uid) for each in used)
 
 

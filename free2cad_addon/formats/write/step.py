@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
+from base64 import b64decode
 from pathlib import Path
 
 from ...cad.evaluation import Result
@@ -19,28 +19,26 @@ RUNS = 3
 _PACKAGE = Path(__file__).parents[2]
 # By its folder: a child of Blender does not know an extension by the name that Blender gives it.
 _START = (
-    "import importlib, sys; _, folder, package, output = sys.argv; sys.path.insert(0, folder);"
+    "import importlib, sys; _, folder, package = sys.argv; sys.path.insert(0, folder);"
     "importlib.import_module(package); del sys.path[0];"
-    "importlib.import_module(package + '.formats.write.brep.job').main(output)"
+    "importlib.import_module(package + '.formats.write.brep.job').main()"
 )
 
 
 def step(result: Result, name: str) -> bytes:
     request = {"program": program_to_dict(exact(result, "STEP").program), "name": name}
     fatal: list[int] = []  # the tries that crashed or hung
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "part.step")
-        for _ in range(RUNS):
-            worked, said = run_opencascade(
-                ["-c", _START, _PACKAGE.parent, _PACKAGE.name, output],
-                SECONDS + result.solid.num_tri() / 1000,
-                json.dumps(request | {"fatal": fatal}).encode(),
-            )
-            if worked:
-                return output.read_bytes()
-            fatal += map(int, re.findall(r"^Try (\d+)", said, re.MULTILINE)[-1:])
-            if "Refused" in said:
-                break
+    for _ in range(RUNS):
+        worked, said = run_opencascade(
+            ["-c", _START, _PACKAGE.parent, _PACKAGE.name],
+            SECONDS + result.solid.num_tri() / 1000,
+            json.dumps(request | {"fatal": fatal}).encode(),
+        )
+        if worked:
+            return b64decode(re.findall(r"^File (\S+)", said, re.MULTILINE)[-1])
+        fatal += map(int, re.findall(r"^Try (\d+)", said, re.MULTILINE)[-1:])
+        if "Refused" in said:
+            break
     at = re.findall(r"^Operation (\d+)", said, re.MULTILINE)
     what = title_of(result, int(at[-1])) if at else "this part"
     raise Free2CADError(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
-from pathlib import Path
 
 from OCP.TopoDS import TopoDS_Shape
 
@@ -21,7 +21,7 @@ from .kernel import KernelError
 from .step_file import step_file
 
 
-def main(output: str) -> None:
+def main() -> None:
     """Prints how far it is, so that after a crash the try can be passed over, or the operation named."""
     request, tries = json.load(sys.stdin), count()
 
@@ -34,7 +34,7 @@ def main(output: str) -> None:
         solid = exact_solid(program, lambda index: print("Operation", index, flush=True), may_try)
     except KernelError:
         sys.exit("Refused")
-    Path(output).write_bytes(step_file(solid, request["name"]))
+    print("File", b64encode(step_file(solid, request["name"])).decode())
 
 
 def exact_solid(
