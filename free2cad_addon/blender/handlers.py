@@ -71,7 +71,7 @@ def _check() -> None:
 def _after_a_pause(timer: object) -> None:
     if bpy.app.timers.is_registered(timer):
         bpy.app.timers.unregister(timer)
-    bpy.app.timers.register(timer, first_interval=PAUSE)
+    bpy.app.timers.register(timer, first_interval=PAUSE, persistent=True)
 
 
 def _soon(timer: object) -> None:

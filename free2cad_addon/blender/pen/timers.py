@@ -38,7 +38,7 @@ def loaded(name: str) -> Any:
 
 def wake() -> None:
     if not bpy.app.timers.is_registered(_after_stroke):
-        bpy.app.timers.register(_after_stroke, first_interval=0.02)
+        bpy.app.timers.register(_after_stroke, first_interval=0.02, persistent=True)
 
 
 def _after_stroke() -> float | None:
@@ -58,7 +58,7 @@ def _after_stroke() -> float | None:
         preview.warm_up(preference("device").lower())
         preview.current.refresh(context, pencil if previewing else None)
         if not bpy.app.timers.is_registered(_step_preview):
-            bpy.app.timers.register(_step_preview)
+            bpy.app.timers.register(_step_preview, persistent=True)
     return None
 
 
@@ -85,7 +85,7 @@ class _BrushFetcher:
     def start(self) -> None:
         self.tries = BRUSH_TRIES
         if self._try() is not None and not bpy.app.timers.is_registered(self.timer):
-            bpy.app.timers.register(self.timer, first_interval=0.05)
+            bpy.app.timers.register(self.timer, first_interval=0.05, persistent=True)
 
     def _try(self) -> float | None:
         from .start import hold_brush
