@@ -89,9 +89,8 @@ def _unresolved(archive: ZipFile, wheels: dict[str, ZipFile]) -> Iterator[str]:
     """Follow every import of the add-on, and from there each import that runs as a module loads."""
     homes = {name: wheel for wheel in wheels.values() for name in wheel.namelist()}
     provided = {name.split("/")[0].split(".")[0] for name in homes} | FROM_BLENDER | sys.stdlib_module_names
-    pending: list[tuple[str, str]] = [
-        ("the add-on", name) for name in ("onnxruntime", "onnxruntime_ep_webgpu") if name in provided
-    ]
+    by_name = ("onnxruntime", "onnxruntime_ep_webgpu", "ezdxf", "ezdxf.zoom")  # through `import_module`
+    pending = [("the add-on", name) for name in by_name if name.split(".")[0] in provided]
     for name in archive.namelist():
         if name.endswith(".py"):
             nodes = [

@@ -262,7 +262,8 @@ def test_a_cut_that_lies_on_a_face_does_not_scuff_it(plate, solver):
     across = on((0, -1, 0), 0.001, "subtract", Rectangle((-0.009, 0.013), 0.004, 0.006), 0.03)
     part = part_of(Program((*plate.operations[:2], down, across)))
     use_solver(part, solver)
-    heights = np.array(solid_of(part).to_mesh64().vert_properties)[:, 2]
+    points = np.array(solid_of(part).to_mesh64().vert_properties)
+    heights = points[points[:, 1] < 0.02 - 1e-7, 2]  # Exact leaves vertices in the wall that the cuts pass
     assert heights[(heights > 0.005) & (heights < 0.012)] == pytest.approx(0.01, abs=2e-8)
 
 
