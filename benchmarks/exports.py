@@ -27,7 +27,8 @@ from free2cad_addon.cad.profile import flatten
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import build, extrusions_of
 from free2cad_addon.cad.transforms import transformed_program
-from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
+from free2cad_addon.formats.program_json import program_to_dict
+from free2cad_addon.formats.program_reading import program_from_dict
 from free2cad_addon.sketch.polyline import unit
 from models.programs import random_program
 

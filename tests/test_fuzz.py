@@ -18,7 +18,8 @@ from hypothesis import strategies as st
 import free2cad_addon as f2c
 from benchmarks.exports import generated
 from benchmarks.random_programs import random_program
-from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
+from free2cad_addon.formats.program_json import program_to_dict
+from free2cad_addon.formats.program_reading import program_from_dict
 
 ODD_NUMBERS = [0, -1, 1e-300, 1e-9, 0.004, 3, 1e5, 1e9, 1e300, 10**400, float("nan"), float("inf")]
 ODD_WORDS = [str(number).encode() for number in ODD_NUMBERS] + [

@@ -12,7 +12,8 @@ from benchmarks.random_programs import random_program
 from free2cad_addon.cad import edits
 from free2cad_addon.cad.evaluation import _known, attach, work_out
 from free2cad_addon.cad.parameters import POSITIONS, size_of_name, split_name
-from free2cad_addon.formats.program_json import program_from_dict, program_json
+from free2cad_addon.formats.program_json import program_json
+from free2cad_addon.formats.program_reading import program_from_dict
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PARTS = [*range(8), "anvil", "block", "bracket", "hammer"]

@@ -12,7 +12,8 @@ from free2cad_addon.cad.kinds import Extrusion, Hole, Mirror, Pattern, Revolutio
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, chords, placed
 from free2cad_addon.cad.program import Program
 from free2cad_addon.errors import Free2CADError
-from free2cad_addon.formats.program_json import operation_from_dict, operation_to_dict
+from free2cad_addon.formats.program_json import operation_to_dict
+from free2cad_addon.formats.program_reading import operation_from_dict
 
 UP, TOP = np.array([0.0, 0, 1]), Plane((0, 0, 10))
 ELL = [(0, 0), (40, 0), (40, 5), (6, 5), (6, 30), (0, 30)]

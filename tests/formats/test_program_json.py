@@ -9,7 +9,8 @@ from benchmarks.exports import generated
 from free2cad_addon.cad.bodies import to_mesh
 from free2cad_addon.cad.evaluation import attach
 from free2cad_addon.cad.solid import build
-from free2cad_addon.formats.program_json import program_from_dict, program_to_dict
+from free2cad_addon.formats.program_json import program_to_dict
+from free2cad_addon.formats.program_reading import program_from_dict
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -15,7 +15,8 @@ from ...cad.operation import Operation, Values
 from ...cad.parameters import size_name
 from ...cad.program import Variable
 from ...errors import Free2CADError
-from ...formats.program_json import operation_from_dict, operation_to_dict, variable_from_dict
+from ...formats.program_json import operation_to_dict
+from ...formats.program_reading import operation_from_dict, variable_from_dict
 from .. import parts
 from . import tools
 

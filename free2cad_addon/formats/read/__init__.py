@@ -16,7 +16,7 @@ from ...sketch.polyline import diagonal
 from ...sketch.sketch import MAX_COORDINATE, Sketch
 from ..files import ending_of, read_bytes, read_json
 from ..finished import finished_solid
-from ..program_json import program_from_dict
+from ..program_reading import program_from_dict
 
 if TYPE_CHECKING:
     from ...sketch.tracing import Tracing

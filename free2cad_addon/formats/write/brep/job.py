@@ -15,7 +15,7 @@ from ....cad.bodies import bounds
 from ....cad.evaluation import work_out
 from ....cad.program import Program
 from ....sketch.polyline import diagonal
-from ...program_json import program_from_dict
+from ...program_reading import program_from_dict
 from .building import Builder, facets_for
 from .kernel import KernelError
 from .step_file import step_file
