@@ -173,7 +173,7 @@ def draw_solid(
     flat = [camera.project(curve.points) for curve in curves]
     for liberty in manner.liberties:
         flat = LIBERTIES[liberty](rng, curves, flat)
-    pen = _ruled(rng, flat) if manner.ruled else draw(flat, manner.hand, rng)
+    pen = _ruled(rng, flat, manner.hand) if manner.ruled else draw(flat, manner.hand, rng)
     if manner.dashed:
         pen = _dashed(rng, pen, [curve.hidden for curve in curves], diagonal(np.concatenate(flat)))
     lines = [each[[0, -1]] for each in flat if _is_line(each)]
@@ -206,9 +206,10 @@ def _solid_of(program: Program) -> Solid:
     return body.mesh, np.array([ids.index(face.operation) for face in body.faces])[body.labels], body.labels
 
 
-def _ruled(rng: np.random.Generator, flat: list[np.ndarray]) -> list[PenStroke]:
+def _ruled(rng: np.random.Generator, flat: list[np.ndarray], hand: Hand) -> list[PenStroke]:
     pen, even = [], np.linspace(0, 1, 2 * SAMPLES - 1)
-    for index, points in enumerate(flat):
+    for index in np.repeat(np.arange(len(flat)), 1 + (rng.random(len(flat)) < hand.overdraws)):
+        points = flat[index]
         distances, along = distances_along(points), even
         if abs(points[0] - points[-1]).max() < 1e-6:
             along = (rng.random() + even * rng.uniform(0.98, 1.15)) % 1

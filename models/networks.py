@@ -12,7 +12,7 @@ from free2cad_addon.parsing.search.features import PLACING_FEATURES, PROPOSAL_FE
 class StrokeNet(nn.Module):
     """Dilated convolutions along each stroke. Gives each point's logits: a corner, part of a line."""
 
-    def __init__(self, width: int = 32) -> None:
+    def __init__(self, width: int = 40) -> None:
         super().__init__()
         self.embed = nn.Linear(POINT_FEATURES, width)
         self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(len(DILATIONS) // 2))

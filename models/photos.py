@@ -8,12 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
-from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from free2cad_addon.sketch.polyline import length, on_circle, resample
 from free2cad_addon.sketch.sketch import Sketch
-from free2cad_addon.sketch.tracing import trace
 from free2cad_addon.sketch.tracing.ink import find_ink
 from free2cad_addon.sketch.tracing.slant import warped
 from free2cad_addon.sketch.tracing.strokes import strokes_in
@@ -97,26 +95,8 @@ def photograph(
     return file.getvalue(), to_picture @ to_sheet
 
 
-def traced(
-    sketch: Sketch, rng: np.random.Generator, look: Look | None = None
-) -> tuple[Sketch, list[np.ndarray]]:
-    """The sketch photographed and traced, back on its own page, so that its camera still holds.
-
-    For each traced stroke there also comes, for each point, the index of the nearest of the sketch's points,
-    counted through all its strokes: labels carry over by it. Raises Free2CADError if tracing finds nothing.
-    """
-    jpeg, to_picture = photograph(sketch.strokes, look or random_look(rng), rng)
-    picture = Image.open(io.BytesIO(jpeg))
-    tracing = trace(picture)
-    scaling = np.diag([*np.divide(tracing.picture.size, picture.size), 1])
-    back = np.linalg.inv(tracing.flattening.matrix @ scaling @ to_picture)
-    strokes = tuple(warped(stroke, back) for stroke in tracing.sketch.strokes)
-    drawn = KDTree(np.concatenate(sketch.strokes))
-    return replace(sketch, strokes=strokes), [drawn.query(stroke)[1] for stroke in strokes]
-
-
 def scanned(sketch: Sketch, rng: np.random.Generator) -> Sketch:
-    """As `traced`, but on plain, flat paper, which is twenty times quicker."""
+    """Inked on plain paper and traced, back on its own page. Raises Free2CADError if nothing is found."""
     points = np.concatenate(sketch.strokes)
     corner, scale = points.min(axis=0), rng.uniform(330, 560) / np.ptp(points, axis=0).max()
     size = (np.ptp(points, axis=0) * scale + 2 * MARGIN).astype(int)

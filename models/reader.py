@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import dropout
 
 from free2cad_addon.parsing.draft.words import LEVELS, MOST_ROWS, UNSEEN, Word
 from free2cad_addon.parsing.ink.inputs import CURVE_INPUTS, HINTS, LABELS, VIEW
@@ -11,8 +12,9 @@ from free2cad_addon.parsing.view.table import VIEWS
 
 from .geometry import CURVE_FEATURES, PAIR_FEATURES, Geometry, waves
 
-WIDTH, HEADS, READING_LAYERS, DRAFTING_LAYERS = 96, 4, 5, 3
+WIDTH, HEADS, READING_LAYERS, DRAFTING_LAYERS = 192, 6, 8, 4
 MEMORY = DRAFTING_LAYERS * 2 * WIDTH  # the keys and values of one curve or row
+DROPOUT = 0.04
 
 
 class Block(nn.Module):
@@ -38,8 +40,9 @@ class Block(nn.Module):
             each.reshape(batch, -1, HEADS, WIDTH // HEADS).transpose(1, 2) for each in (query, keys, values)
         )
         mixed = (query * (WIDTH // HEADS) ** -0.5 @ keys.transpose(2, 3) + bias).softmax(dim=-1) @ values
-        state = state + self.out(mixed.transpose(1, 2).reshape(batch, -1, WIDTH))
-        return state + self.feed(state), own
+        mixed = self.out(mixed.transpose(1, 2).reshape(batch, -1, WIDTH))
+        state = state + dropout(mixed, DROPOUT, self.training)
+        return state + dropout(self.feed(state), DROPOUT, self.training), own
 
 
 class Reader(nn.Module):
@@ -59,9 +62,13 @@ class Reader(nn.Module):
     def forward(self, curves: Tensor, hint: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Logits of each pair's sharing an operation, of each curve's labels and of the drawing's; and the
         keys and values that the drafter attends to."""
-        there, (own, pairs) = (curves[..., -1:] + 1).clamp(0, 1), self.geometry(curves, hint)
+        with torch.autocast(curves.device.type, enabled=False):  # positions need all their digits
+            there, (own, pairs) = (curves[..., -1:] + 1).clamp(0, 1), self.geometry(curves, hint)
         pairs = 4 * self.pairs(pairs).permute(0, 3, 1, 2)
-        bias, state = pairs[:, :HEADS] + UNSEEN * (1 - there.transpose(1, 2)[:, None]), self.embed(own)
+        bias, state = (
+            pairs[:, :HEADS] + UNSEEN * (1 - there.transpose(1, 2)[:, None]),
+            self.embed(own).float(),
+        )
         for block in self.blocks:
             state = block(state, bias)[0]
         state = self.norm(state)

@@ -6,66 +6,69 @@ Each learns from what the ones before it output. Run the command again to go on 
 from __future__ import annotations
 
 import argparse
+from functools import partial
 
 import numpy as np
 import torch
 
-from free2cad_addon.runtime import load
-
 from . import train_ranker, train_strokes
+from .bank import on_every_core
 from .fitting import export, fit, halve, weights_path
 from .networks import Ranker, StrokeNet
 from .reader import example_inputs
 from .streaming import fit_for
 
-READER_MINUTES = 85
-SHARDS = 32  # of programs: the ranker's come after so many, and its first is held out
-RANKER_ROUNDS = {"ranker-first": range(1, 3), "ranker": range(3, 33)}  # further shards
+STROKE_SHARDS = 24
+RANKER_ROUNDS = {"ranker-first": range(16), "ranker": range(16, 256)}  # shards; the first few are held out
+HELD_OUT = 4
 
 
 def strokes() -> None:
-    network, held_out = StrokeNet(), train_strokes.batches(0)
-    batches = [batch for shard in range(1, 8) for batch in train_strokes.batches(shard)]
-    fit("strokes", network, train_strokes.loss, batches, held_out, 30_000)
-    points, neighbours, _ = held_out[0]
+    network, (held_out, *shards) = StrokeNet(), on_every_core(train_strokes.batches, range(STROKE_SHARDS))
+    fit(
+        "strokes",
+        network,
+        train_strokes.loss,
+        [batch for shard in shards for batch in shard],
+        held_out,
+        24_000,
+    )
+    points, neighbours, _ = map(torch.from_numpy, held_out[0])
     export(
         network, {"points": (points.float(), [0]), "neighbours": (neighbours, [1])}, weights_path("strokes")
     )
 
 
-def reader() -> None:
+def reader(minutes: float) -> None:
     """And the drafter with it."""
-    pupils = fit_for(READER_MINUTES)
+    pupils = fit_for(minutes)
     for name, inputs in example_inputs().items():
         export(getattr(pupils, name), inputs, weights_path(name))
         halve(weights_path(name))
 
 
 def ranker() -> None:
-    held_out = train_ranker.batches(train_ranker.examples(SHARDS, ranked=False))
     rows: list[np.ndarray] = []
     for name, shards in RANKER_ROUNDS.items():
-        rows += [train_ranker.examples(SHARDS + shard, ranked=bool(len(rows) >= 2)) for shard in shards]
-        network = Ranker()
-        fit(
-            name,
-            network,
-            train_ranker.loss,
-            train_ranker.batches(np.concatenate(rows)),
-            held_out,
-            1250 * len(rows),
+        rows += on_every_core(partial(train_ranker.examples, ranked=bool(rows)), shards)
+        held_out, batches = (
+            train_ranker.batches(np.concatenate(each)) for each in (rows[:HELD_OUT], rows[HELD_OUT:])
         )
+        network = Ranker()
+        fit(name, network, train_ranker.loss, batches, held_out, 70 * len(rows))
         export(network, {"choices": (held_out[0][0].float(), [0])}, weights_path("ranker"))
-        load.cache_clear()
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (strokes, reader, ranker)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("networks", nargs="*", default=list(stages), help=" ".join(stages))
+    parser.add_argument("networks", nargs="*", default=["strokes", "reader", "ranker"])
+    parser.add_argument(
+        "--minutes", type=float, default=15.5, help="of the reader's training, as suits a GPU"
+    )
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
+    stages = {"strokes": strokes, "reader": partial(reader, arguments.minutes), "ranker": ranker}
     for name in arguments.networks:
         torch.manual_seed(0)
         stages[name]()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as logistic_los
 from free2cad_addon.cad.bodies import bounds, to_mesh
 from free2cad_addon.cad.contours import drawn_edges
 from free2cad_addon.cad.solid import apply, extrusions_of, tool
+from free2cad_addon.errors import Free2CADError
 from free2cad_addon.parsing.check.reading import Reading
 from free2cad_addon.parsing.ink.cells import Ink, hand_tolerance
 from free2cad_addon.parsing.ink.junctions import Graph
@@ -33,13 +36,32 @@ from free2cad_addon.runtime import load
 from free2cad_addon.sketch.camera import Camera
 from free2cad_addon.sketch.polyline import subdivide
 
-from .bank import cached, drawings
-from .drawings import Drawing
+from .bank import TRAINING, cached
+from .drawings import Drawing, draw_program, random_manner
+from .photos import scanned
+from .programs import random_program, random_view
 
 RIGHT, WRONG = 0.025, 0.055  # a placing's distance from a true operation, over the drawing's diagonal
 MISTAKES = 0.08  # the share of steps that go wrong on purpose, as they do in a parse
-ROWS = 512  # in a batch
+SCANNED = 0.07  # the share of drawings that are traced from a picture
+SHARD, ROWS = 50, 1024  # drawings; and rows in a batch
 Batch = tuple[Tensor, Tensor, Tensor]  # features, whether each row is a placing, and its mark
+
+
+def drawings(shard: int) -> Iterator[Drawing]:
+    """Of extrusions alone, each from near the direction from which its features show."""
+    rng = np.random.default_rng([TRAINING, shard])
+    for _ in range(SHARD):
+        back, kind = random_view(rng), rng.random()
+        if kind < 0.35:
+            program = random_program(rng, int(rng.choice([1, 2, 2, 3, 3, 4, 4, 5, 6])), back, "machined")
+        else:
+            count = rng.integers(6, 12) if kind > 0.92 else rng.choice([1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 5])
+            program = random_program(rng, int(count), back)
+        moved = back + rng.normal(0, 0.07, 3)
+        if rng.random() < 0.04:  # the isometric grid's own view, where unrelated corners line up
+            moved = np.sign(back)
+        yield draw_program(rng, program, moved / np.linalg.norm(moved), random_manner(rng))
 
 
 @dataclass
@@ -93,7 +115,7 @@ def _mark(prism: Prism, reading: Reading, truths: list[Effect]) -> float:
 
 def example(drawing: Drawing, rng: np.random.Generator, networks: Networks) -> np.ndarray:
     """Rows of features, each followed by whether it is a placing and by its mark."""
-    tracing = Tracing.of(drawing.sketch, networks)
+    tracing = Tracing.of(scanned(drawing.sketch, rng) if rng.random() < SCANNED else drawing.sketch, networks)
     frame, ink = Frame.of(tracing, Manifold()), Ink(tracing.curves, hand_tolerance(tracing.curves))
     hypotheses = Hypotheses(ink, Graph(ink.curves, ink.tolerance), Manifold(), Settings(networks))
     search = next(hypotheses.under(View(frame.camera))).search
@@ -135,7 +157,10 @@ def examples(shard: int, ranked: bool) -> np.ndarray:
         rng = np.random.default_rng(shard)
         strokes, reader, drafter = (load(name, "cpu") for name in ("strokes", "reader", "drafter"))
         networks = Networks(strokes, reader, drafter, load("ranker", "cpu") if ranked else None)
-        found = [example(drawing, rng, networks) for drawing in drawings(shard, 200)]
+        found = []
+        for drawing in drawings(shard):
+            with suppress(Free2CADError):  # nothing could be traced
+                found.append(example(drawing, rng, networks))
         return np.concatenate([rows for rows in found if len(rows)])
 
     return cached(f"choices-{shard}", make)

@@ -19,7 +19,7 @@ NO_LENGTHS = (Word.ORBIT, Word.OBLIQUE, Word.LENS, Word.SLANT, Word.ARC, Word.BO
 
 
 class Pupils(nn.Module):
-    """Both networks, which learn together."""
+    """Both networks, which learn together. Nothing here waits for the device, so a GPU can record it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,9 +49,11 @@ class Pupils(nn.Module):
         bias = torch.cat(
             [(UNSEEN * ~there)[:, None].expand(-1, count, -1), later.expand(len(words), -1, -1)], -1
         )
-        *read, memory = self.reader(batch["curves"], batch["hint"])
         places, before = torch.arange(count)[None], pad(heard[:, :-1], (0, 0, 1, 0))
-        levels, onward, _ = self.drafter(given, places, before, memory, bias[:, None])
+        with torch.autocast(words.device.type, torch.bfloat16, words.is_cuda, cache_enabled=False):
+            *read, memory = self.reader(batch["curves"], batch["hint"])
+            drafted = self.drafter(given, places, before, memory, bias[:, None])[:2]
+        *read, levels, onward = (each.float() for each in (*read, *drafted))
         reading, figures = self._reading_loss(batch, there.float(), *read)
 
         levels, counted = levels.unflatten(-1, (2, -1)), self.used[given] * (words >= 0)[..., None]

@@ -27,15 +27,15 @@ from .programs import any_view, random_program, random_view
 # Each family's share, and its shares of the manners.
 MANNERS = ("plain", "by-eye", "drafted", "scaffold", "novice")
 FAMILIES = {
-    "paper": (0.243, (0.58, 0.3, 0.05, 0.07, 0)),
+    "paper": (0.223, (0.58, 0.3, 0.05, 0.07, 0)),
     "machined": (0.05, (0.66, 0.28, 0.03, 0.03, 0)),
-    "plate": (0.16, (0.32, 0.63, 0.02, 0.02, 0.01)),
+    "plate": (0.185, (0.32, 0.63, 0.02, 0.02, 0.01)),
     "beam": (0.08, (0.35, 0.58, 0.02, 0.02, 0.03)),
     "shaft": (0.09, (0.32, 0.62, 0.02, 0.02, 0.02)),
-    "lathe": (0.12, (0.78, 0.18, 0.01, 0.01, 0.02)),
-    "finished": (0.12, (0.88, 0.1, 0.01, 0.01, 0)),
+    "lathe": (0.11, (0.78, 0.18, 0.01, 0.01, 0.02)),
+    "finished": (0.13, (0.88, 0.1, 0.01, 0.01, 0)),
     "vessel": (0.05, (0.2, 0.12, 0, 0, 0.68)),
-    "plain": (0.085, (0, 0.1, 0, 0, 0.9)),
+    "plain": (0.08, (0, 0.1, 0, 0, 0.9)),
     "perforated": (0.002, (1, 0, 0, 0, 0)),
 }
 MAKERS = {
@@ -47,7 +47,7 @@ MAKERS = {
     "plain": plain_body,
 }
 LYING = {"plate": 0.12, "beam": 0.12, "shaft": 0.55, "lathe": 0.25, "vessel": 0.1, "plain": 0.06}  # chances
-RULED = 0.72  # of the drawings that are only edges
+RULED = 0.66  # of the drawings that are only edges
 FROM_ABOVE = np.array([1e-4, 1e-2, 1.0])
 
 
@@ -106,7 +106,7 @@ def _solid(prisms: list[Prism]) -> Solid | None:
     return (mesh, owners, faces) if len(set(owners.tolist())) == len(prisms) else None
 
 
-def scenes(rng: np.random.Generator) -> Iterator[Scene]:
+def scenes(rng: np.random.Generator, ruled: float = RULED) -> Iterator[Scene]:
     """Without end. A part that is slow to make is drawn twice."""
     while True:
         family = str(rng.choice(list(FAMILIES), p=[share for share, _ in FAMILIES.values()]))
@@ -125,7 +125,7 @@ def scenes(rng: np.random.Generator) -> Iterator[Scene]:
             manner = everyday_manner(rng, back, kind)
             misjudged = ("misjudged_arcs",) * (kind == "by-eye" and rng.random() < 0.7)
             manner = replace(manner, liberties=("no_facets", *misjudged, *manner.liberties))
-            manner = replace(manner, ruled=kind in MANNERS[:2] and rng.random() < RULED)
+            manner = replace(manner, ruled=kind in MANNERS[:2] and rng.random() < ruled)
             if family in ("lathe", "vessel") or prisms[0].shape.is_circle:
                 manner = replace(manner, oblique=manner.oblique and rng.random() < 0.25)
             if rng.random() < 0.01:

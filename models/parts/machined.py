@@ -18,12 +18,13 @@ Random = np.random.Generator
 
 def on_a_plate(rng: Random) -> list[Prism]:
     """1 long in X, with its top at z = 0."""
-    kind = rng.choice(list(STANDING), p=[0.16, 0.22, 0.13, 0.14, 0.16, 0.11, 0.08])
+    kind = rng.choice(list(STANDING), p=[0.22, 0.22, 0.13, 0.12, 0.15, 0.1, 0.06])
     depth = rng.uniform(0.22, 1.25) if rng.random() < 0.85 else 1.0
+    depth *= rng.uniform(0.6, 1) if kind in ("_bare", "_lug") and depth < 0.8 else 1  # a link, or a foot
     thickness = (
         rng.uniform(0.25, 0.8) if kind == "_hollow" or rng.random() < 0.12 else rng.uniform(0.05, 0.22)
     )
-    forms = ["rectangle"] * 5 + ["rounded"] + ["slot"] * 3 * (kind in ("_bare", "_boss") and depth < 0.7)
+    forms = ["rectangle"] * 5 + ["rounded"] + ["slot"] * 5 * (kind in ("_bare", "_boss") and depth < 0.7)
     form = str(rng.choice(forms))
     plate = filling(rng, form, Z, (-0.5, -depth / 2, -thickness), (0.5, depth / 2, 0))
     features = list(STANDING[kind](rng, depth, thickness))

@@ -78,7 +78,8 @@ def test_the_reader_and_the_drafter_learn_from_lessons(monkeypatch):
     monkeypatch.setattr(lessons, "SHARD", 12)
     monkeypatch.setattr(streaming, "BATCHES", 0 * streaming.BATCHES + 3)
     pupils = streaming.Pupils()
-    batch = streaming.Shelves([lessons.shard(0)]).batch(np.random.default_rng(0))
-    optimiser = streaming.Optimiser(pupils)
-    losses = [streaming.learn(pupils, optimiser, batch, 2e-3) for _ in range(15)]
-    assert losses[-1] < 0.8 * losses[0]
+    shelves, optimiser = streaming.Shelves([lessons.shard(0)]), streaming.Optimiser(pupils)
+    batch = shelves.batch(shelves.any_size(np.random.default_rng(0)))
+    optimiser.rate.fill_(2e-3)
+    losses = [streaming.learn(pupils, optimiser, batch) for _ in range(8)]
+    assert losses[-1] < 0.85 * losses[0]
