@@ -71,6 +71,8 @@ SUITES = {
     "camera-off": Suite(range(1, 4), camera_error=10),
     "no-camera": Suite(range(1, 4), hidden_lines=False, rough=True, perspective=0.5, camera=False),
     "by-eye": Suite(range(1, 2), kind="by-eye", engineered=True, camera=False),
+    "loose": Suite(range(1, 5), kind="by-eye"),
+    "loose-no-camera": Suite(range(1, 5), kind="by-eye", camera=False),
     "drafted": Suite(range(1, 4), kind="drafted"),
     "scaffold": Suite(range(1, 4), kind="scaffold"),
     "on-a-part": Suite(range(2, 6), on_part=True),
@@ -100,7 +102,7 @@ class Case:
         if model is None or len(model.operations) > self.most_operations:
             return False
         truth = build(self.drawing.program)
-        if self.sketch.camera is None:
+        if self.sketch.camera is None or self.drawing.manner.by_eye > 0.01:
             return same_shape(truth, build(model.program))
         return same_solid(truth, _turned_back(model, self.drawing))
 

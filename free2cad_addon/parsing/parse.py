@@ -26,6 +26,7 @@ from .objects import read_objects
 from .propose.plate import read_plate
 from .report import NO_SOLID, Reporter, checked, finished, shows_a_solid, with_all_strokes
 from .search.hypotheses import Hypotheses
+from .search.runners_up import in_place
 from .settings import Settings
 from .shape import SEGMENTS
 from .stack import as_engineered
@@ -51,16 +52,22 @@ def search(
     regularise: bool = True,
     context: Program | None = None,
     together: Sequence[Sequence[int]] = (),
+    runner_up: int = 0,
 ) -> Iterator[Model | None]:
     """Parse in short steps, each giving the best reading so far, or None; the last is the answer.
 
     `context` is a part that the strokes add to, in the camera's coordinates. Each set of strokes in
-    `together` is read as one operation. Raises Free2CADError if the strokes show no solid.
+    `together` is read as one operation. `runner_up` asks for another whole part that the strokes may show:
+    1 is the next best, and they come round again. Raises Free2CADError if the strokes show no solid.
     """
     joined, places = join_dashes(sketch)
     loaded, warnings = _load(device) if networks else (None, [])
     settings = Settings(
-        loaded, regularise, context or Program(), [places[list(each)].tolist() for each in together]
+        loaded,
+        regularise,
+        context or Program(),
+        [places[list(each)].tolist() for each in together],
+        runner_up,
     )
     tracing = Tracing.of(joined, loaded)
     labels = (
@@ -75,9 +82,7 @@ def search(
     ):
         yield model and with_all_strokes(model, sketch, places, aside)
     assert model is not None
-    model = replace(
-        with_all_strokes(model, sketch, places, aside), sure=model.sure and not (labels and labels.in_doubt)
-    )
+    model = replace(with_all_strokes(model, sketch, places, aside), sure=model.sure and not runner_up)
     known = len(settings.context.operations)
     yield replace(
         checked(as_engineered(model, known) if regularise else model, known),
@@ -97,7 +102,7 @@ def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -
     frame = Frame.of(tracing, part)
     ink = Ink(tracing.curves, hand_tolerance(tracing.curves) * (1.0 if frame.known else NO_CAMERA))
     graph = Graph(ink.curves, ink.tolerance)
-    reporter = Reporter(tracing, frame, settings.context)
+    reporter = Reporter(tracing, frame, settings.context, settings.labels)
     yield None
 
     if part.is_empty() and ink.runs_one_way:
@@ -116,6 +121,8 @@ def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -
             yield reporter.solid(told := found.best)
         yield None
     assert found is not None
+    if settings.runner_up and part.is_empty():
+        found = yield from in_place(hypotheses, found, frame.camera if known else None, settings.runner_up)
     if settings.glance and not found.best.prisms and not found.best.unexplained:  # the part has these edges
         yield reporter.solid(found.best)
         return

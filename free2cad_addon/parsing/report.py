@@ -23,19 +23,22 @@ from .blend_entries import blend_entries
 from .check.reading import CONTEXT, HIDDEN_HANDICAP, Reading
 from .ink.cells import STEADY, Ink
 from .ink.groups import Grouping
+from .ink.labels import Labels
 from .ink.tracing import Tracing
 from .model import Model
 from .prism import UP, Prism
 from .propose.plate import Plate
-from .search.rework import Search
+from .search import confidence
+from .search.hypotheses import Hypothesis
+from .search.rework import suspects_in
 from .tolerances import AGREES, CELL, FLUSH, LARGEST, PARALLEL, THINNEST
 from .view.frame import Frame
 
 UNEXPLAINED = -2
 PLATE = "Plate"  # what a flat drawing becomes
 DOUBTFUL = 0.04  # cost: a placing with more doubt, or a steady hand's with more bare edge, is reported
-STRAY = 3 * CELL  # length: a shorter unexplained stroke leaves the parser sure
-BELIEVED = 0.3  # and so does one with less of its weight left, since it is hardly taken for an edge
+STRAY = 3 * CELL  # length: a shorter unexplained stroke is no misfit
+BELIEVED = 0.3  # nor is one with less of its weight left, since it is hardly taken for an edge
 OWNED = 0.25  # the share of a stroke that an operation must explain
 MOST_MISSED, MOST_BARE = (
     0.7,
@@ -104,9 +107,11 @@ class Reporter:
     tracing: Tracing
     frame: Frame
     context: Program
+    labels: Labels | None
 
-    def solid(self, reading: Reading, search: Search | None = None) -> Model:
-        ink, known = reading.scene.ink, len(self.context.operations)
+    def solid(self, reading: Reading, found: Hypothesis | None = None) -> Model:
+        """With how it was `found`, if the search is over."""
+        ink, known, search = reading.scene.ink, len(self.context.operations), found and found.search
         by_curve = _curve_owners(reading, search.pool.grouping if search else None)
         owners = self._stroke_owners(ink, by_curve[ink.curve], reading.explained)
         operations: list[Operation] = []
@@ -116,7 +121,12 @@ class Reporter:
             operations.append(self._operation(reading, index, owners, prism))
             operations += [each.transformed(self.frame.to_world) for each in blends.get(index, ())]
         bare = reading.blame > DOUBTFUL + 3 * (ink.tolerance - STEADY)
-        doubtful = [places[k] for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
+        sure = (
+            found is not None
+            and confidence.chance(confidence.measures(reading, found, self.labels)) > confidence.SURE
+        )
+        doubtful = [k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
+        doubtful = [] if sure or not found else doubtful or suspects_in(reading)[:1]
         counts = (ink.lengths > STRAY) & (ink.by_curve(ink.weight / ink.size) > BELIEVED)
         missed = ((reading.curves_explained < AGREES) & counts).any()
 
@@ -128,8 +138,8 @@ class Reporter:
 
         return replace(
             self._model(operations, owners, reading.scene.camera),
-            doubtful=tuple(doubtful),
-            sure=not doubtful and not missed,
+            doubtful=tuple(places[k] for k in doubtful),
+            sure=sure,
             hidden_lines=reading.scene.hidden_lines,
             fits=not bare.any() and not missed,
             rivals=dict.fromkeys(range(known, known + len(operations)), list)

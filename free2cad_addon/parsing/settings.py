@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..cad.program import Program
+from ..runtime import Network
 from .ink.labels import Labels
 from .model import HiddenLines
 from .networks import Networks
@@ -17,9 +18,14 @@ class Settings:
     regularise: bool = True
     context: Program = field(default_factory=Program)
     together: Sequence[Sequence[int]] = ()
+    runner_up: int = 0  # which whole reading is wanted, if not the best
     labels: Labels | None = None  # of the whole drawing
     hidden_lines: HiddenLines | None = None  # if the rest of the drawing has shown how many are drawn
     glance: bool = False  # asks for one brief pass
+
+    @property
+    def ranker(self) -> Network | None:
+        return self.networks.ranker if self.networks else None
 
     @property
     def has_context(self) -> bool:

@@ -33,8 +33,9 @@ class Labels:
         return np.flatnonzero(self.edge < SET_ASIDE).tolist()
 
     @property
-    def in_doubt(self) -> bool:
-        return bool(((self.edge < SET_ASIDE) & (self.edge > SET_ASIDE / 2)).any())
+    def doubt(self) -> float:
+        """How many of the strokes that are set aside may be edges after all."""
+        return float(self.edge[self.set_aside].sum() / SET_ASIDE)
 
 
 def label(tracing: Tracing, camera: Camera | None, edges: Sequence[int] = ()) -> Labels | None:

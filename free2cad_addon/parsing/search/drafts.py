@@ -49,15 +49,16 @@ class Drafts:
     known: Camera | None
     found: list[Fitted] = field(default_factory=list)  # best first
 
-    def best(self) -> Generator[None, None, Reading | None]:
-        yield from self._fit((yield from write(self.drafter, self.memory, 1)))
-        if not self.found or not self.found[0].reading.is_settled or self.found[0].draft.surprise > CERTAIN:
-            yield from self._fit(
-                (yield from write(self.drafter, self.memory, DRAFTS, np.random.default_rng(0)))
-            )
-        return self.found[0].reading.grounded() if self.found else None
+    def best(self, wanted: int = 1) -> Generator[None, None, list[Fitted]]:
+        yield from self._fit((yield from write(self.drafter, self.memory, 1)), wanted)
+        if wanted > sum(
+            each.reading.is_settled and each.draft.surprise <= CERTAIN for each in self.found[:1]
+        ):
+            drafts = yield from write(self.drafter, self.memory, DRAFTS, np.random.default_rng(0))
+            yield from self._fit(drafts, wanted)
+        return self.found[:wanted]
 
-    def _fit(self, drafts: list[Draft]) -> Iterator[None]:
+    def _fit(self, drafts: list[Draft], wanted: int) -> Iterator[None]:
         ink, freedom = self.scene.ink, FIXED_VIEW if self.known else FREE_VIEW
         inks, fitting = [ink.loosened(width) if width > 1 else ink for _, width in STEPS], []
         tried = {each.draft.key for each in self.found}
@@ -71,7 +72,7 @@ class Drafts:
                 fitting.append(Fitted(Adjusted(reading, 0 * freedom.stiffness), draft))
                 yield
         for (count, _), judge in zip(STEPS, [*inks[1:], ink], strict=True):
-            before, fitting = _best_first(fitting)[:count], []
+            before, fitting = _best_first(fitting)[: max(count, wanted)], []
             for each in before:
                 after = replace(each, adjusted=each.adjusted.stepped(freedom, judge))
                 if each.reading.scene.ink is ink and after.cost > each.cost - NOTICEABLE:

@@ -12,6 +12,7 @@ from manifold3d import Manifold
 from ...sketch.camera import Camera
 from ...sketch.polyline import norms
 from ..check.reading import Reading, Scene
+from ..draft.writing import Draft
 from ..ink.cells import Ink
 from ..ink.groups import group
 from ..ink.impression import impression
@@ -19,7 +20,7 @@ from ..ink.inputs import HIDDEN_LINES, ROLES, STRAY
 from ..ink.junctions import Graph
 from ..kinds.turned import Turned
 from ..model import HiddenLines
-from ..networks import Networks, softmax
+from ..networks import softmax
 from ..prism import Prism
 from ..propose.blocks import blocks
 from ..propose.pool import LIKELY_AXIS, Pool
@@ -30,7 +31,7 @@ from ..settings import Settings
 from ..tolerances import ALIGNED, PROMISING, SETTLED
 from ..view.adjust import BY_EYE, FREE_VIEW, adjust, known_view
 from ..view.likely import View, likely_views, square_on, view_surprise
-from .drafts import Drafts
+from .drafts import DRAFTS, Drafts, Fitted
 from .ranking import SURPRISE_COST
 from .rework import Search
 from .shaping import climb, fitted
@@ -57,19 +58,20 @@ BRIEF = 30  # checks
 class Hypothesis:
     search: Search
     doubt: float
-    may_be_askew: bool = True  # its view came from the lines alone
+    draft: Draft | None = None  # that it began with; if none, its view came from the lines alone
+    has_view: bool = True  # the drawing came with its camera
 
     @property
     def best(self) -> Reading:
         return self.search.best
 
-    def reworked(self) -> Iterator[Search]:
-        return (self.search for _ in self.search.rework())
+    def reworked(self) -> Iterator[Hypothesis]:
+        return (self for _ in self.search.rework())
 
     @property
     def cost(self) -> float:
         askew = 0
-        for body in self.best.prisms[: self.may_be_askew]:
+        for body in self.best.prisms[: self.draft is None]:
             square = abs(body.planes[0][2:]).max(axis=1) > ALIGNED**0.5
             askew = 0 if body.shape.is_regular and square.any() else min(2, int((~square).sum()))
             askew += 2 * (not body.can_stand)
@@ -85,49 +87,68 @@ class Hypotheses:
     part: Manifold  # that the strokes add to
     settings: Settings
 
-    def search(self, known: Camera | None) -> Iterator[Search | None]:
-        """Short steps, which give the search that is ahead once there is one. The last has the answer.
+    def search(self, known: Camera | None) -> Iterator[Hypothesis | None]:
+        """Short steps, which give the one that is ahead once there is one. The last has the answer.
 
         Proposals are quick for a steady hand in a known view, and drafts for any other. The second way is
         tried if the first leaves something over.
         """
-        may_draft = self.part.is_empty() and len(self.ink.curves) <= MOST_DRAFTED
-        networks = self.settings.networks if may_draft else None
-        if networks and (not known or self.ink.looseness > BY_EYE):
-            drafted = yield from self._drafted(networks, known, None)
+        if not known or self.ink.looseness > BY_EYE:
+            drafted = yield from self._drafted(known, None)
             best = drafted if drafted and drafted.best.is_settled else (yield from self._proposed(known))
             best = min(best, drafted or best, key=lambda each: each.cost)
             yield from best.reworked()
         else:
             best = yield from self._proposed(known)
             yield from best.reworked()
-            if networks and best.best.is_unfinished:
-                drafted = yield from self._drafted(networks, known, View(best.best.scene.camera, best.doubt))
+            if best.best.is_unfinished:
+                drafted = yield from self._drafted(known, View(best.best.scene.camera, best.doubt))
                 if drafted and drafted.cost < best.cost + PROMISING:
                     yield from drafted.search.rework()
                     best = min(best, drafted, key=lambda each: each.cost)
-        yield best.search
+        yield replace(best, has_view=bool(known))
 
-    def _drafted(
-        self, networks: Networks, known: Camera | None, view: View | None
-    ) -> Generator[None, None, Hypothesis | None]:
-        """The greedy pass after the best draft, whose view is fitted too unless one is given."""
+    def _drafts(
+        self, known: Camera | None, fixed: Camera | None, wanted: int
+    ) -> Generator[None, None, list[Fitted]]:
+        networks = self.settings.networks
+        if not networks or not self.part.is_empty() or len(self.ink.curves) > MOST_DRAFTED:
+            return []
         seen = impression(networks.reader, self.ink.curves, known)
         scene = replace(
             self._scene(known or square_on(), softmax(seen.labels[:, ROLES])),
             hidden_lines="all" if seen.whole[HIDDEN_LINES] > 0 else "none",
         )
-        reading = yield from Drafts(
-            networks.drafter, seen.memory, scene, view.camera if view else known
-        ).best()
-        if reading is None:
-            return None
-        readings = [(reading, 0.0), *((yield from _adjusted(reading, True)) if known and not view else ())]
-        reading, doubt = min(readings, key=lambda each: each[0].cost + each[1])
-        search = Search(reading.scene, self._pool(reading.scene.camera), networks.ranker)
+        return (yield from Drafts(networks.drafter, seen.memory, scene, fixed).best(wanted))
+
+    def _drafted(self, known: Camera | None, view: View | None) -> Generator[None, None, Hypothesis | None]:
+        """The greedy pass after the best draft, whose view is fitted too unless one is given."""
+        for each in (yield from self._drafts(known, view.camera if view else known, 1)):
+            readings = [(each.reading.grounded(), 0.0)]
+            readings += (yield from _adjusted(readings[0][0], True)) if known and not view else ()
+            reading, doubt = min(readings, key=lambda pair: pair[0].cost + pair[1])
+            doubt = view.doubt if view else doubt - DRAFT_LEAD * self.ink.looseness**2
+            return Hypothesis((yield from self._going_on(reading)), doubt, each.draft)
+        return None
+
+    def every_draft(self, known: Camera | None) -> Generator[None, None, list[Hypothesis]]:
+        found = []
+        for each in (yield from self._drafts(known, known, DRAFTS // 2)):
+            search = yield from self._going_on(each.reading.grounded())
+            found.append(Hypothesis(search, each.cost - each.reading.cost, each.draft))
+        return found
+
+    def _going_on(self, reading: Reading) -> Generator[None, None, Search]:
+        search = Search(reading.scene, self._pool(reading.scene.camera), self.settings.ranker)
         search.best = reading
         yield from () if reading.is_settled else search.descend(reading)
-        return Hypothesis(search, view.doubt if view else doubt - DRAFT_LEAD * self.ink.looseness**2, False)
+        return search
+
+    def begun(self, view: View) -> Generator[None, None, Hypothesis]:
+        """The greedy pass under a view."""
+        hypothesis = next(self.under(view))
+        yield from _begin(hypothesis.search, ())
+        return hypothesis
 
     def _proposed(self, camera: Camera | None) -> Generator[None, None, Hypothesis]:
         """A greedy pass for each view, and for the views fitted to what those found; then, while something
@@ -182,11 +203,7 @@ class Hypotheses:
             else sorted(chances.items(), key=lambda c: -c[1])
         ):
             if chance > UNLIKELY:
-                search = Search(
-                    replace(pool.scene, hidden_lines=guess),
-                    pool,
-                    settings.networks.ranker if settings.networks else None,
-                )
+                search = Search(replace(pool.scene, hidden_lines=guess), pool, settings.ranker)
                 if settings.glance:
                     search.budget.checks, search.efforts = BRIEF, search.efforts[:-1]
                 yield Hypothesis(

@@ -85,10 +85,10 @@ class Search(Greedy):
                 return
 
     def _moves(self, reading: Reading) -> Iterator[Iterable[None]]:
-        suspects = _suspects(reading)
+        suspects = suspects_in(reading)
         yield self._edit_and_go_on(reading, mends)
         yield self._edit_and_go_on(
-            reading, lambda each: (e for k in _suspects(each)[:4] for e in reorderings(each, k))
+            reading, lambda each: (e for k in suspects_in(each)[:4] for e in reorderings(each, k))
         )
         if self.start.is_empty and self._is_new("bodies", reading.prisms[0].key):
             bodies = (self.check(reading, prisms).grounded() for prisms in other_bodies(reading))
@@ -177,7 +177,7 @@ class Search(Greedy):
         return distinct[1 : most + 1]
 
 
-def _suspects(reading: Reading) -> list[int]:
+def suspects_in(reading: Reading) -> list[int]:
     """Operations by their bare edges, their doubt, and the ink near them that fits badly."""
     weight, doubts = reading.scene.ink.weight, np.array([prism.doubt for prism in reading.prisms])
     faults = reading.blame + reading.by_owner(weight * (1 - reading.explained) ** 2) + 2 * doubts

@@ -1,0 +1,75 @@
+"""Fit the parser's confidence to generated drawings: python -m benchmarks.calibration
+
+It parses other cases of the suites of benchmarks.accuracy than those that are scored there, prints how well
+each suite is calibrated, and overwrites the weights. The parses are kept in runs/.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from unittest.mock import patch
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from free2cad_addon.parsing.search import confidence
+from models.bank import cached, on_every_core
+
+from .accuracy import case
+
+# The cases of each suite in a shard.
+SHARD = {
+    **dict.fromkeys(("3-operation", "5-operation", "visible", "rough", "machined", "drafted", "scaffold"), 1),
+    **dict.fromkeys(("on-a-part", "turned", "finished", "natural", "loose", "loose-no-camera"), 2),
+    "by-eye": 4,
+}
+FIRST_CASE = 10_000
+SHRINKING = 2.0  # of the squared weights, against the cases' summed loss
+Row = tuple[str, dict[str, float], bool]  # the suite, the measures, and whether the answer was right
+
+
+def rows(shard: int) -> list[Row]:
+    def make() -> list[Row]:
+        made = []
+        for suite, count in SHARD.items():
+            for each in (case(suite, FIRST_CASE + shard * count + k) for k in range(count)):
+                with patch.object(confidence, "chance", wraps=confidence.chance) as spy:
+                    model = each.parse()
+                if model and spy.call_count == 1:
+                    made.append((suite, spy.call_args.args[0], each.is_right(model)))
+        return made
+
+    return cached(f"confidence-{shard}", make)
+
+
+def fitted(measures: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def loss(weights: np.ndarray) -> float:
+        return (
+            np.logaddexp(0, (1 - 2 * right) * (measures @ weights)).sum() + SHRINKING * weights @ weights / 2
+        )
+
+    return np.asarray(minimize(loss, np.zeros(measures.shape[1])).x)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shards", type=int, default=48)
+    found = [row for shard in on_every_core(rows, range(parser.parse_args().shards)) for row in shard]
+    suites, measured, right = (np.array(column) for column in zip(*found, strict=True))
+    measures, chances = np.array([list(each.values()) for each in measured]), np.zeros(len(found))
+    for fold in (np.arange(len(found)) % 5 == k for k in range(5)):  # each is judged by the others' weights
+        chances[fold] = expit(measures[fold] @ fitted(measures[~fold], right[~fold]))
+    print("| Suite | Cases | Right % | Mean chance % | Sure, of the right % | Wrong but sure % |")
+    print("|---" * 6 + "|")
+    for suite, own in [(name, suites == name) for name in SHARD] + [("all", suites != "")]:
+        sure = chances[own] > confidence.SURE
+        shares = right[own], chances[own], sure[right[own]], sure & ~right[own]
+        print(f"| {suite} | {own.sum()} | {' | '.join(f'{100 * each.mean():.0f}' for each in shares)} |")
+    weights = dict(zip(measured[0], fitted(measures, right).round(3).tolist(), strict=True))
+    confidence.CALIBRATION.write_text(json.dumps(weights, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
