@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import zlib
+from functools import lru_cache
 
 import bpy
 import numpy as np
 
 from ...cad.geometry import Mesh, moved, transformed_mesh
 from .. import meshes, parts
-from . import painting, tools
+from . import loop_cuts, painting, tools
 
 BUILT = "free2cad_built"  # on a mesh: the checksum of what it was last built from
 INTACT = "free2cad_intact"  # on the part's mesh: the checksum of its faces as they were built
@@ -52,8 +53,18 @@ def to_world(part: bpy.types.Object) -> np.ndarray:
 
 def is_even(matrix: np.ndarray) -> bool:
     """Whether a matrix scales alike in every direction, so that circles stay circles."""
-    stretches = np.linalg.svd(matrix[:3, :3], compute_uv=False)
-    return bool(np.ptp(stretches) < 1e-4 * stretches[0])
+    most, _, least = stretches_of(matrix)
+    return most - least < 1e-4 * most
+
+
+def stretches_of(matrix: np.ndarray) -> list[float]:
+    """How much it scales along its three main directions, the most first."""
+    return _stretches(matrix[:3, :3].astype(float).tobytes())
+
+
+@lru_cache(maxsize=8)  # every label asks, in every frame
+def _stretches(linear: bytes) -> list[float]:
+    return np.linalg.svd(np.frombuffer(linear).reshape(3, 3), compute_uv=False).tolist()
 
 
 def placement_of(tool: bpy.types.Object) -> np.ndarray:
@@ -117,9 +128,12 @@ def stamp_of(mesh: Mesh) -> str:
     return f"{zlib.crc32(mesh.vertices.tobytes())} {zlib.crc32(mesh.triangles.tobytes())}"
 
 
-def write(part: bpy.types.Object, mesh: Mesh, placement: np.ndarray, force: bool) -> None:
+def write(
+    part: bpy.types.Object, mesh: Mesh, cuts: list[loop_cuts.Cut], placement: np.ndarray, force: bool
+) -> None:
     """The user's UVs, groups and materials go over to the new faces."""
     stack, stamp = part.free2cad, f"{stamp_of(mesh)} {np.linalg.det(placement) < 0}"
+    stamp += f" {zlib.crc32(repr(cuts).encode())}" * bool(cuts)
     if not force and part.data.get(BUILT) == stamp:
         return
     if part.data.users > 1 or part.data.library:
@@ -127,6 +141,7 @@ def write(part: bpy.types.Object, mesh: Mesh, placement: np.ndarray, force: bool
     data, placed = part.data, transformed_mesh(mesh, placement)
     if force:
         part.shape_key_clear()
+    if force or cuts:
         data.pop(meshes.LAYOUT, None)
     if not meshes.move_vertices(data, placed):
         painted = stack.set_aside or (
@@ -134,6 +149,9 @@ def write(part: bpy.types.Object, mesh: Mesh, placement: np.ndarray, force: bool
         )
         groups = [(group.name, group.lock_weight) for group in part.vertex_groups]
         meshes.write(data, placed)
+        if cuts:
+            loop_cuts.make(data, cuts, placement, stack.size)
+            data.pop(meshes.LAYOUT)  # its vertices are no longer the mesh's
         for name, locked in groups[len(part.vertex_groups) :]:
             part.vertex_groups.new(name=name).lock_weight = locked
         stack.set_aside = None if len(mesh.triangles) else painted
@@ -141,8 +159,7 @@ def write(part: bpy.types.Object, mesh: Mesh, placement: np.ndarray, force: bool
             painting.transfer(painted, part)
             if not painted.users:
                 bpy.data.meshes.remove(painted)
-    sources = meshes.attribute(data, meshes.SOURCE, "value")
-    rest = mesh.vertices[:0] if sources is None else mesh.vertices[sources.astype(np.intp)]
+    rest = moved(meshes.positions(data), np.linalg.inv(placement))
     meshes.set_attribute(data, REST, "FLOAT_VECTOR", "POINT", rest)
     data[BUILT], data[INTACT] = stamp, faces_checksum(data)
 

@@ -25,7 +25,7 @@ from ...cad.tools import Tool, batches_among, boxes_of, neighbours
 from ...errors import Free2CADError
 from ...sketch.polyline import diagonal
 from .. import meshes, parts
-from . import overlap, own_mesh, records, tools
+from . import loop_cuts, overlap, own_mesh, records, tools
 from .own_mesh import BUILT, MIRROR, MIRRORED
 
 SAG = 2e-4  # of the part's size: how far a facet may lie from its circle
@@ -44,9 +44,12 @@ def read(part: bpy.types.Object) -> Program:
 def result_of(part: bpy.types.Object) -> Result:
     if parts.is_old(part):
         return attach(read(part), Sag(SAG * part.dimensions.length or SAG))
-    return worked_out(read(part), part.free2cad.size if parts.is_part(part) else 1.0)[0]
+    program = read(part)
+    result = worked_out(program, part.free2cad.size if parts.is_part(part) else 1.0)[0]
+    return replace(result, program=program)  # `records.store` knows the stored operations by their identity
 
 
+@lru_cache(maxsize=2)  # an edit, and the overlay, start from what the last edit wrote
 def worked_out(program: Program, size: float) -> tuple[Result, float]:
     """With facets to suit its size, which is a power of two so that a small edit need not rebuild every tool.
     The size that is given is a guess."""
@@ -106,7 +109,8 @@ def write(part: bpy.types.Object, program: Program, force: bool = False) -> Resu
         stack.on_mesh, stack.version = program.base is not None, parts.FORMAT_VERSION
     stack.frame, stack.size = placement.ravel(), size
     if program.base is None:
-        own_mesh.write(part, (own.body if own else NOTHING).mesh, placement, force)
+        cuts = loop_cuts.between(own, result.tools) if own else []
+        own_mesh.write(part, (own.body if own else NOTHING).mesh, cuts, placement, force)
     stack.seen = meshes.checksum(part.data)
     objects, in_use = tools.provide(part, [len(each) for each in made]), []
     for operation, own_tools, own_shapes, own_objects in zip(
