@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sketch.polyline import left_of, norms, on_circle, unit
+from ..sketch.polyline import dot, left_of, norms, on_circle, unit
 from . import outlines
 from .blends import Blend
 from .bodies import to_mesh
@@ -23,7 +23,7 @@ from .kinds.blend import EdgeBlend
 from .kinds.profiled import Profiled
 from .operation import Operation
 from .outline_fitting import OVERALL, PRECEDENCE, Key, independent, outward
-from .parameters import POSITIONS, size_name, split_name
+from .parameters import NUMBERED, POSITIONS, size_name, split_name
 from .profile import Loop, Outline, angle_of, centre_of, chords, flatten, rotation, signed_area
 from .references import Face
 from .tools import Tool, Tools, solid_of
@@ -41,26 +41,44 @@ class Dimension(NamedTuple):
     gain: float = 0.0  # how much the size grows as its end is dragged along it; 0 if it has no handle
 
 
+class _Wanted(NamedTuple):
+    result: Result
+    number: int  # of the operation
+    loop: int
+    sorts: set[str]  # of size, such as "edge". A drag shows few, and has no time to place the others
+
+    def any_of(self, *sorts: str) -> bool:
+        return not self.sorts.isdisjoint(sorts)
+
+
 @lru_cache(maxsize=256)
-def _effect(tool: Tool, near: Tools) -> Mesh:
-    cut = tool.body.solid ^ solid_of(near) if tool.mode == "subtract" else None
-    return tool.body.mesh if cut is None or cut.is_empty() else to_mesh(cut)
+def _taken_away(tool: Tool, near: Tools) -> Mesh:
+    cut = tool.body.solid ^ solid_of(near)
+    return tool.body.mesh if cut.is_empty() else to_mesh(cut)
 
 
 def effects_of(result: Result, index: int) -> list[Mesh]:
     """What an operation adds, and of a cut only the material that it takes away."""
-    return [_effect(tool, result.near.get(tool, ())) for tool in result.outcomes[index].tools]
+    return [
+        tool.body.mesh if tool.mode == "add" else _taken_away(tool, result.near.get(tool, ()))
+        for tool in result.outcomes[index].tools
+    ]
 
 
-def dimensions_of(result: Result, index: int, loop: int = 0, also: str = "") -> list[Dimension]:
+def dimensions_of(
+    result: Result, index: int, loop: int = 0, also: str = "", only: frozenset[str] | None = None
+) -> list[Dimension]:
     """The sizes that follow from something else come last. One that is `also` wanted is shown as if typed."""
     outcome = result.outcomes[index]
     operation = outcome.operation.with_typed({also: outcome.sizes.get(also)}) if also else outcome.operation
-    found = [each for each in _places(operation, result, index, loop) if each.name in outcome.sizes]
+    names = {name for name in outcome.sizes if only is None or name in only}
+    wanted = _Wanted(result, index, loop, {split_name(name)[0] for name in names})
+    found = [each for each in _places(operation, wanted) if each.name in names]
     following = given_sizes(result, index)
     return sorted(found, key=lambda each: each.name in following)
 
 
+@lru_cache(maxsize=4)
 def given_sizes(result: Result, index: int) -> set[str]:
     """Those that nothing holds: they only say how the operation has come out."""
     operation, sizes = result.outcomes[index].operation, result.outcomes[index].sizes
@@ -74,46 +92,56 @@ def _point(name: str, place: np.ndarray) -> Dimension:
 
 
 @singledispatch
-def _places(operation: Operation, result: Result, index: int, loop: int) -> Iterator[Dimension]:
+def _places(operation: Operation, wanted: _Wanted) -> Iterator[Dimension]:
     yield from ()
 
 
-def _of_profile(own: Profiled, drawn: Operation, planes: list[Plane], number: int) -> Iterator[Dimension]:
-    """On any of these planes. `drawn` is the operation as it is stored."""
+def _on_planes(flat: list[Dimension], planes: list[Plane]) -> Iterator[Dimension]:
+    """From a plane's own two coordinates."""
+    rows = np.array([(e.start, e.end, e.start if e.aside is None else e.aside) for e in flat])
+    for plane in planes if flat else ():
+        points = rows @ plane.axes[:2]
+        points[:, :2] += plane.origin
+        for each, (start, end, aside) in zip(flat, points, strict=True):
+            yield Dimension(each.name, start, end, None if each.aside is None else aside, each.gain)
+
+
+def _of_profile(own: Profiled, planes: list[Plane], number: int, wanted: _Wanted) -> Iterator[Dimension]:
+    """On any of these planes."""
+    loop, drawn = own.profile.loops[number], wanted.result.program.operations[wanted.number]
     assert isinstance(drawn, Profiled)
+    if is_round(loop):
+        name, centre = size_name("diameter", number), centre_of(loop)
+        arms = own.measured()[name] / 2 * _DIAGONALS if wanted.any_of("diameter") else ()
+        yield from _on_planes([Dimension(name, centre - a, centre + a, gain=2.0) for a in arms], planes)
+    elif wanted.any_of("width", "height", "rounding", "thickness", *NUMBERED):
+        keys = _free_sizes(own, drawn.profile.loops[number], number)
+        yield from _on_planes(list(_overall(own, keys, number)), planes)
+        if isinstance(loop, Outline):
+            yield from _on_planes(list(_of_outline(own, loop, keys, number)), planes)
+
+
+def _overall(own: Profiled, keys: list[Key], number: int) -> Iterator[Dimension]:
     loop, typed = own.profile.loops[number], dict(own.typed)
-    keys = _free_sizes(own, drawn.profile.loops[number], number)
-    has_diameters = any(name == "corner_diameter" for name, _ in keys)
-    centre, turn = centre_of(loop), rotation(angle_of(loop))
+    rims = [k for name, k in keys if name == "corner_diameter"]
+    for k, rim in zip(rims, loop.corners()[rims], strict=True):
+        yield Dimension(size_name("corner_diameter", 0, k), rim * (-1, 1), rim)
+    if isinstance(loop, Outline) and ("thickness", 0) in keys:
+        yield from (Dimension("thickness", across[0], across[1]) for _, _, across in outlines.walls(loop)[:1])
+    turn = rotation(angle_of(loop))
     box = box_of(points := flatten(loop) @ turn)
-    for plane in planes:
-
-        def line(name: str, ends: np.ndarray, aside: np.ndarray | None, plane: Plane = plane) -> Dimension:
-            start, end = plane.to_world(ends)
-            return Dimension(name, start, end, None if aside is None else aside @ plane.axes[:2])
-
-        for k in (k for name, k in keys if name == "corner_diameter"):
-            rim = loop.corners()[k]
-            yield line(size_name("corner_diameter", 0, k), np.array([rim * (-1, 1), rim]), None)
-        if is_round(loop):
-            for arm in own.measured()[name := size_name("diameter", number)] / 2 * _DIAGONALS:
-                yield line(name, centre + np.array([-arm, arm]), None)._replace(gain=2.0)
+    on_box = (abs(points - box[:, None]) <= 1e-8 + 1e-5 * abs(box[:, None]))[..., ::-1]
+    spans = np.where(on_box, points, -np.inf).max(axis=1) - np.where(on_box, points, np.inf).min(axis=1)
+    for axis, (name, lengths) in enumerate(zip(("width", "height"), spans.T.tolist(), strict=True)):
+        if name == "width" and rims and name not in typed:
             continue
-        if isinstance(loop, Outline) and ("thickness", 0) in keys:
-            yield from (line("thickness", across, None) for _, _, across in outlines.walls(loop)[:1])
-        for axis, name in enumerate(("width", "height")):
-            if name == "width" and has_diameters and name not in typed:
-                continue
-            spans = [np.ptp(points[np.isclose(points[:, 1 - axis], at), axis]) for at in box[:, 1 - axis]]
-            for side in (k for k in (0, 1) if spans[k] >= 0.99 * max(spans)):  # where it has a long side
-                ends = box.copy()
-                ends[:, 1 - axis] = box[side, 1 - axis]
-                yield line(size_name(name, number), ends @ turn.T, turn[:, 1 - axis] * (2 * side - 1))
-        if getattr(loop, "rounding", 0) or size_name("rounding", number) in typed:
-            yield line(size_name("rounding", number), loop.corners()[[0, 0]], None)
-    if isinstance(loop, Outline):
-        for plane in planes:
-            yield from _of_outline(own, loop, keys, plane, number)
+        for side in (k for k in (0, 1) if lengths[k] >= 0.99 * max(lengths)):  # where it has a long side
+            ends = box.copy()
+            ends[:, 1 - axis] = box[side, 1 - axis]
+            start, end = ends @ turn.T
+            yield Dimension(size_name(name, number), start, end, turn[:, 1 - axis] * (2 * side - 1))
+    if getattr(loop, "rounding", 0) or size_name("rounding", number) in typed:
+        yield _point(size_name("rounding", number), loop.corners()[0])
 
 
 _DIAGONALS = on_circle(np.radians([45.0, 135, 225, 315]))
@@ -150,85 +178,100 @@ def _free_sizes(own: Profiled, drawn: Loop, number: int) -> list[Key]:
     return [key for key in dict.fromkeys(offered + given) if key in shown]
 
 
-def _of_outline(
-    own: Profiled, loop: Outline, keys: list[Key], plane: Plane, number: int
-) -> Iterator[Dimension]:
-    corners, typed = loop.corners(), dict(own.typed)
-    sides, places = chords(corners), plane.to_world(corners)
-    normals, axes = -left_of(unit(sides)) * np.sign(signed_area(corners)), rotation(loop.angle).T
-    for name, k in (key for key in keys if key[0] in ("edge", "run", "rise")):
-        way = unit(sides[k]) if name == "edge" else axes[int(name == "rise")]
-        aside = left_of(way) * np.sign(left_of(way) @ normals[k])
-        start, step = corners[k], way * (sides[k] @ way)
-        ends = plane.to_world(start + aside * max(sides[k] @ aside, 0) + np.outer([0, 1], step))
-        yield Dimension(size_name(name, number, k), ends[0], ends[1], aside @ plane.axes[:2])
+def _of_outline(own: Profiled, loop: Outline, keys: list[Key], number: int) -> Iterator[Dimension]:
+    corners, typed, axes = loop.corners(), dict(own.typed), rotation(loop.angle).T
+    sides = chords(corners)
+    if lines := [key for key in keys if key[0] in ("edge", "run", "rise")]:
+        numbers, headings = [k for _, k in lines], unit(sides)
+        ways = np.array([headings[k] if name == "edge" else axes[int(name == "rise")] for name, k in lines])
+        asides = left_of(ways) * -np.sign(dot(ways, headings[numbers]) * signed_area(corners))[:, None]
+        starts = corners[numbers] + asides * np.maximum(dot(sides[numbers], asides), 0)[:, None]
+        ends = starts + ways * dot(sides[numbers], ways)[:, None]
+        for (name, k), start, end, aside in zip(lines, starts, ends, asides, strict=True):
+            yield Dimension(size_name(name, number, k), start, end, aside)
     seen: list[float] = []
     for k, angle in outlines.angles(loop).items() if len(sides) <= MOST_EDGES else ():
-        if (name := size_name("corner_angle", number, k)) in typed or not np.isclose(seen, angle).any():
+        if (name := size_name("corner_angle", number, k)) in typed or all(
+            abs(e - angle) > 1e-5 * angle for e in seen
+        ):
             seen += [angle, np.pi - angle, 1.5 * np.pi - angle]
-            yield _point(name, places[k])
+            yield _point(name, corners[k])
     for k, radius in enumerate(loop.radii or (0.0,) * len(sides)):
         if (name := size_name("corner_radius", number, k)) in typed or radius:
-            yield _point(name, places[k])
+            yield _point(name, corners[k])
 
 
-def _of_position(own: Extrusion, plane: Plane, sizes: dict[str, float], number: int) -> Iterator[Dimension]:
+def _of_position(own: Extrusion, sizes: dict[str, float], number: int) -> Iterator[Dimension]:
     """To the edge that holds it, or else to the low one."""
     loop, holds = own.profile.loops[number], [hold for hold in own.holds if hold.loop == number]
     if len(holds) == 2 and all(hold.side == "centre" for hold in holds):
         return  # an axis holds it, and no edge
     held, centre = {hold.size for hold in holds}, centre_of(loop)
-    box = box_of(centre[None] if is_round(loop) else flatten(loop))
+    box = np.array([centre, centre]) if is_round(loop) else box_of(flatten(loop))
     for axis, names in enumerate(POSITIONS):
         margins = [size_name(name, number) for name in names[:2]]
         for side in [k for k in (0, 1) if margins[k] in held] or [0]:
-            start = centre.copy()
+            start, end = centre.copy(), centre.copy()
             start[axis] = box[side, axis]
-            end = start + np.eye(2)[axis] * sizes.get(margins[side], 0.0) * (2 * side - 1)
-            yield Dimension(margins[side], plane.to_world(start), plane.to_world(end))
+            end[axis] = start[axis] + sizes.get(margins[side], 0.0) * (2 * side - 1)
+            yield Dimension(margins[side], start, end)
 
 
-@_places.register
-def _(own: Extrusion, result: Result, index: int, number: int) -> Iterator[Dimension]:
-    number, sizes = min(number, len(own.profile.holes)), result.outcomes[index].sizes
-    loop, normal = own.profile.loops[number], own.plane.normal
+def _of_depth(loop: Loop, start: Plane, end: Plane) -> list[Dimension]:
+    rim = flatten(loop, 8)
+    rim = rim[:: 1 + len(rim) // 16]
+    rows = zip(
+        start.to_world(rim), end.to_world(rim), unit(rim - centre_of(loop)) @ start.axes[:2], strict=True
+    )
+    return [Dimension("depth", *row) for row in rows]
+
+
+def _of_head(own: Hole, start: Plane) -> Iterator[Dimension]:
+    middle, ways = start.to_world(centre_of(own.profile.outer)), _DIAGONALS @ start.axes[:2]
+    arms, down = ways * own.head_diameter / 2, own.way * own.head_depth * start.normal
+    yield from (Dimension("head_diameter", middle - arm, middle + arm, gain=2.0) for arm in arms)
+    for at, way in zip(middle + arms, ways, strict=True):
+        yield Dimension("head_depth", at, at + down, way)
+
+
+def shown_span(result: Result, index: int) -> tuple[float, float]:
+    """The heights of an extrusion's start and end; of a cut through all, within the material."""
+    own = result.outcomes[index].operation
+    assert isinstance(own, Extrusion)
     first, last = own.by_height(*own.span)
-    if own.extent == "through_all" and (effects := effects_of(result, index)):
-        first, last = np.clip([first, last], *box_of(own.plane.to_local(effects[0].vertices))[:, 2]).tolist()
-    start, end = (own.plane.shifted(height * normal) for height in (first, last))
-    centre, rim = centre_of(own.profile.outer), flatten(own.profile.outer, 8)
-    depths = [
-        Dimension("depth", start.to_world(at), end.to_world(at), unit(at - centre) @ start.axes[:2])
-        for at in rim[:: 1 + len(rim) // 16]
-    ]
-    is_free = isinstance(loop, Outline)  # its depth is what a drawing of it says least about
-    yield from depths * is_free
-    yield from _of_profile(
-        own, result.program.operations[index], [start, end] if own.mode == "add" else [start], number
-    )
-    if isinstance(own, Hole):
-        middle = start.to_world(centre)
-        for way in _DIAGONALS @ start.axes[:2]:
-            arm = way * own.head_diameter / 2
-            yield Dimension("head_diameter", middle - arm, middle + arm, gain=2.0)
-        for way in _DIAGONALS @ start.axes[:2]:
-            at = middle + way * own.head_diameter / 2
-            yield Dimension("head_depth", at, at + own.way * own.head_depth * normal, way)
-    yield from depths * (not is_free)
-    yield from _of_position(own, start, sizes, number)
-    if own.taper:
-        yield _point("taper", end.to_world(rim[0]))
-    if own.offset:
-        yield Dimension(
-            "offset", own.plane.to_world(centre), own.plane.to_world(np.append(centre, own.offset))
-        )
+    if own.extent != "through_all" or not (effects := effects_of(result, index)):
+        return first, last
+    heights = (effects[0].vertices - own.plane.origin) @ own.plane.normal
+    low, high = float(heights.min()), float(heights.max())
+    return min(max(first, low), high), min(max(last, low), high)
 
 
 @_places.register
-def _(own: Revolution, result: Result, index: int, number: int) -> Iterator[Dimension]:
-    yield from _of_profile(
-        own, result.program.operations[index], [own.plane], min(number, len(own.profile.holes))
-    )
+def _(own: Extrusion, wanted: _Wanted) -> Iterator[Dimension]:
+    result, index, number = wanted.result, wanted.number, min(wanted.loop, len(own.profile.holes))
+    outer, normal = own.profile.outer, own.plane.normal
+    start, end = (own.plane.shifted(height * normal) for height in shown_span(result, index))
+    depths = _of_depth(outer, start, end) if wanted.any_of("depth") else []
+    is_free = isinstance(own.profile.loops[number], Outline)  # a drawing of it says least about its depth
+    yield from depths * is_free
+    yield from _of_profile(own, [start, end] if own.mode == "add" else [start], number, wanted)
+    if isinstance(own, Hole) and wanted.any_of("head_diameter", "head_depth"):
+        yield from _of_head(own, start)
+    yield from depths * (not is_free)
+    if wanted.any_of(*POSITIONS[0], *POSITIONS[1]):
+        yield from _on_planes(list(_of_position(own, result.outcomes[index].sizes, number)), [start])
+    if own.taper:
+        yield _point("taper", end.to_world(flatten(outer, 8)[0]))
+    if own.offset:
+        centre = own.plane.to_world(centre_of(outer))
+        yield Dimension("offset", centre, centre + own.offset * normal)
+
+
+@_places.register
+def _(own: Revolution, wanted: _Wanted) -> Iterator[Dimension]:
+    yield from _of_profile(own, [own.plane], min(wanted.loop, len(own.profile.holes)), wanted)
+    if not wanted.any_of("inner_radius", "angle"):
+        return
     points = flatten(own.profile.outer)
     inner = points[abs(points[:, 0]).argmin()]
     if own.inner_radius > 1e-6 * np.ptp(points):
@@ -237,11 +280,11 @@ def _(own: Revolution, result: Result, index: int, number: int) -> Iterator[Dime
 
 
 @_places.register
-def _(own: Sweep, result: Result, index: int, number: int) -> Iterator[Dimension]:
+def _(own: Sweep, wanted: _Wanted) -> Iterator[Dimension]:
     points = own.plane.to_world(np.array(own.points))
     beside = left_of(unit(np.diff(own.points, axis=0))) @ own.plane.axes[:2]
     section = Plane(tuple(points[0]), tuple(beside[0]), tuple(own.plane.normal))
-    found = _of_profile(own, result.program.operations[index], [section], 0)
+    found = _of_profile(own, [section], 0, wanted)
     yield from (each for each in found if split_name(each.name)[0] != "edge")
     for k in range(min(len(beside), MOST_EDGES)):
         yield Dimension(size_name("edge", 0, k), points[k], points[k + 1], beside[k])
@@ -249,16 +292,17 @@ def _(own: Sweep, result: Result, index: int, number: int) -> Iterator[Dimension
 
 
 @_places.register
-def _(own: EdgeBlend, result: Result, index: int, number: int) -> Iterator[Dimension]:
+def _(own: EdgeBlend, wanted: _Wanted) -> Iterator[Dimension]:
     """Along one of the edge's faces, from the edge."""
-    tools = result.outcomes[index].tools
+    tools = wanted.result.outcomes[wanted.number].tools
     for band in [band for tool in tools if isinstance(tool.shape, Blend) for band in tool.shape.bands][:24]:
         points, contacts = band.sections.points, band.sections.contacts[0]
-        for at in [slice(None)] if band.run.is_straight else np.arange(0, len(points), 6)[:, None]:
-            start, end = points[at].mean(axis=0), contacts[at].mean(axis=0)
-            yield Dimension(own.SIZES[0], start, end, gain=own.size / float(norms(end - start)))
+        ends = np.array([points, contacts])
+        starts, ends = ends.mean(axis=1, keepdims=True) if band.run.is_straight else ends[:, ::6]
+        for start, end, length in zip(starts, ends, norms(ends - starts).tolist(), strict=True):
+            yield Dimension(own.SIZES[0], start, end, gain=own.size / length)
     if not tools:
-        yield _point(own.SIZES[0], _middle(result))
+        yield _point(own.SIZES[0], _middle(wanted.result))
 
 
 def _middle(result: Result) -> np.ndarray:
@@ -270,21 +314,23 @@ def _rims(open_faces: tuple[Face, ...], earlier: Earlier) -> Iterator[tuple[np.n
     for surface in filter(None, map(earlier.find, open_faces)):
         ring = surface.plane.to_local(surface.points)
         inward = left_of(unit(chords(ring[:, :2]))) * np.sign(signed_area(ring[:, :2]))
-        for k in np.argsort(-norms(chords(ring)))[:8].tolist():
-            yield surface.plane.to_world(ring[k] + chords(ring)[k] / 2), inward[k] @ surface.plane.axes[:2]
+        longest = np.argsort(-norms(sides := chords(ring)))[:8]
+        middles = surface.plane.to_world((ring + sides / 2)[longest])
+        yield from zip(middles, inward[longest] @ surface.plane.axes[:2], strict=True)
 
 
 @_places.register
-def _(own: Shell, result: Result, index: int, number: int) -> Iterator[Dimension]:
-    rims = [(at, way) for at, way in _rims(own.open, result.before(index)) if way.any()]
+def _(own: Shell, wanted: _Wanted) -> Iterator[Dimension]:
+    rims = [(at, way) for at, way in _rims(own.open, wanted.result.before(wanted.number)) if way.any()]
     yield from (Dimension("thickness", at, at + own.thickness * way, gain=1.0) for at, way in rims)
     if not rims:
-        yield _point("thickness", _middle(result))
+        yield _point("thickness", _middle(wanted.result))
 
 
 @_places.register
-def _(own: Lid, result: Result, index: int, number: int) -> Iterator[Dimension]:
-    added = [tool.body.mesh.vertices for tool in result.before(index).tools() if tool.mode == "add"]
+def _(own: Lid, wanted: _Wanted) -> Iterator[Dimension]:
+    earlier = wanted.result.before(wanted.number)
+    added = [tool.body.mesh.vertices for tool in earlier.tools() if tool.mode == "add"]
     box = box_of(
         own.plane.to_local(np.concatenate([np.zeros((0, 3)), *added] if added else [np.zeros((1, 3))]))
     )
@@ -298,7 +344,8 @@ def _(own: Lid, result: Result, index: int, number: int) -> Iterator[Dimension]:
 
 
 @_places.register
-def _(own: Pattern, result: Result, index: int, number: int) -> Iterator[Dimension]:
+def _(own: Pattern, wanted: _Wanted) -> Iterator[Dimension]:
+    result, index = wanted.result, wanted.number
     earlier, tools = result.before(index), result.outcomes[index].tools
     original = own.original(earlier)
     first = original.plane.to_world(centre_of(original.profile.outer)) if original else _middle(result)

@@ -101,7 +101,7 @@ class Earlier:
         known, farthest = self._reaches.get(direction, (0, -np.inf))
         for tool in self._tools[known:]:
             if tool.mode == "add":
-                farthest = max(farthest, float((tool.body.mesh.vertices @ direction).max(initial=-np.inf)))
+                farthest = max(farthest, tool.reach(direction))
         self._reaches[direction] = len(self._tools), farthest
         return farthest
 

@@ -15,7 +15,7 @@ _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def vector(values: np.ndarray) -> Vector:
-    x, y, z = map(float, values)
+    x, y, z = np.asarray(values, float).tolist()
     return x, y, z
 
 
@@ -44,12 +44,15 @@ class Plane:
     @property
     def axes(self) -> np.ndarray:
         """Rows u, v and normal."""
-        (a, b, c), (d, e, f) = self.u, self.v
-        return np.array([self.u, self.v, (b * f - c * e, c * d - a * f, a * e - b * d)], float)
+        return np.array((*self.u, *self.v, *self._normal()), float).reshape(3, 3)
 
     @property
     def normal(self) -> np.ndarray:
-        return self.axes[2]
+        return np.array(self._normal(), float)
+
+    def _normal(self) -> Vector:
+        (a, b, c), (d, e, f) = self.u, self.v
+        return b * f - c * e, c * d - a * f, a * e - b * d
 
     def to_world(self, points: np.ndarray) -> np.ndarray:
         """From (..., 2) on the plane, or (..., 3) with a height above it."""
@@ -100,8 +103,14 @@ def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def transformed_mesh(mesh: Mesh, matrix: np.ndarray) -> Mesh:
     """The mesh under a 4x4 matrix, still facing outward if that mirrors it."""
-    triangles = mesh.triangles[:, ::-1] if np.linalg.det(matrix) < 0 else mesh.triangles
+    triangles = mesh.triangles[:, ::-1] if mirrors(matrix) else mesh.triangles
     return Mesh(moved(mesh.vertices, matrix), triangles)
+
+
+def mirrors(matrix: np.ndarray) -> bool:
+    """np.linalg.det is slow to call."""
+    (a, b, c), (d, e, f), (g, h, i) = matrix[:3, :3].tolist()
+    return bool(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0)
 
 
 def scaling(factor: float) -> np.ndarray:

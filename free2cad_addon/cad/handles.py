@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import Free2CADError
 from ..sketch.polyline import left_of, norms, unit
 from . import edits, outlines, pointing
-from .dimensions import MOST_EDGES, Dimension, effects_of
+from .dimensions import MOST_EDGES, Dimension, shown_span
 from .evaluation import Result, attached
 from .geometry import PARALLEL, box_of
 from .holds import is_round
@@ -61,9 +61,7 @@ def handles_of(result: Result, index: int, number: int, toward: np.ndarray) -> l
         return []
     loop, plane = own.profile.loops[min(number, len(own.profile.holes))], own.plane
     if isinstance(own, Extrusion):
-        first, last = own.by_height(*own.span)
-        if own.extent == "through_all" and (effects := effects_of(result, index)):
-            last = float(np.clip(last, *box_of(plane.to_local(effects[0].vertices))[:, 2]))
+        first, last = own.by_height(*own.span)[0], shown_span(result, index)[1]
         way, centre = own.way * plane.normal, centre_of(own.profile.outer)
         if isinstance(outer := own.profile.outer, Outline) and (walls := outlines.walls(outer)):
             centre = walls[-1][2].mean(axis=0)  # the centre of an L is in mid-air

@@ -6,13 +6,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from ..sketch.polyline import unit
 from . import loop_sizes
 from .earlier import Earlier
-from .geometry import PARALLEL, Plane, cross, vector
+from .geometry import PARALLEL, Plane, box_of, cross, vector
 from .operation import Values
 from .parameters import POSITIONS, size_name, split_name
 from .profile import Circle, Loop, Profile, RegularPolygon, angle_of, centre_of, flatten, placed, rotation
@@ -40,6 +41,7 @@ def support_for(face: Face, surface: Surface, plane: Plane, point: np.ndarray) -
     return replace(support, turn=math.atan2(y, x), back=bool(frame.normal @ plane.normal < 0))
 
 
+@lru_cache(maxsize=256)
 def seated(plane: Plane, support: Support, surface: Surface) -> Plane:
     """The plane on its face, as that is now."""
     frame = frame_of(surface, support)
@@ -54,23 +56,36 @@ def seated(plane: Plane, support: Support, surface: Surface) -> Plane:
 def place_on(coordinates: np.ndarray, centre: float, place: str) -> float:
     if place == "centre":
         return centre
-    low, high = float(coordinates.min()), float(coordinates.max())
-    return {"low": low, "high": high, "middle": (low + high) / 2}[place]
+    if place == "middle":
+        return float(coordinates.min() + coordinates.max()) / 2
+    return float(coordinates.min() if place == "low" else coordinates.max())
 
 
 def own_place(loop: Loop, place: str, direction: np.ndarray) -> float:
     if place.startswith("corner"):
         return float(loop.corners()[int(place.split()[1]) % len(loop.bulges)] @ direction)
-    centre = float(centre_of(loop) @ direction)
-    return centre if place == "centre" else place_on(flatten(loop) @ direction, centre, place)
+    if place == "centre":
+        return float(centre_of(loop) @ direction)
+    return place_on(flatten(loop) @ direction, 0.0, place)
 
 
 def face_place(surface: Surface, side: Side, direction: np.ndarray) -> float:
+    return _face_place(surface, side, direction.tobytes())
+
+
+@lru_cache(maxsize=1024)  # many features are held to one face
+def _face_place(surface: Surface, side: Side, way: bytes) -> float:
+    direction = np.frombuffer(way)
     return place_on(surface.points @ direction, float(direction @ surface.plane.origin), side)
 
 
 def direction_of(hold: Hold, profile: Profile) -> np.ndarray:
     angle = (hold.angle or 0.0) + angle_of(profile.outer) * (hold.face == OUTLINE)
+    return _direction(angle)
+
+
+@lru_cache(maxsize=64)
+def _direction(angle: float) -> np.ndarray:
     return np.array([round(math.cos(angle), 15), round(math.sin(angle), 15)])
 
 
@@ -115,18 +130,29 @@ def hold_for(name: str, loop: Loop, number: int, host: Face | None) -> Hold | No
 
 def positions_of(plane: Plane, profile: Profile, host: Surface | None) -> Values:
     """What each of `hold_for`'s holds would measure."""
-    found, origin = {}, plane.axes[:2] @ plane.origin
-    frame = None if host is None else plane.to_local(host.points)[:, :2]
+    found, origin = {}, (plane.axes[:2] @ plane.origin).tolist()
+    frame = None if host is None else _extent_on(plane, host)
     for number, loop in enumerate(profile.loops):
-        turn, centre = rotation(angle_of(profile.outer) if number else 0.0), centre_of(loop)
-        frame = flatten(profile.outer) @ turn if number == 1 else frame
-        own = (centre[None] if is_round(loop) else flatten(loop)) @ turn
+        centre = centre_of(loop).tolist()
+        own = _extent(loop, angle_of(profile.outer) if number else 0.0)
+        if number == 1:
+            frame = box_of(flatten(profile.outer) @ rotation(angle_of(profile.outer))).tolist()
         for axis, (low, high, absolute) in enumerate(POSITIONS):
             if frame is not None:
-                found[size_name(low, number)] = float(own[:, axis].min() - frame[:, axis].min())
-                found[size_name(high, number)] = float(frame[:, axis].max() - own[:, axis].max())
-            found[size_name(absolute, number)] = float(centre[axis] + origin[axis])
+                found[size_name(low, number)] = own[0][axis] - frame[0][axis]
+                found[size_name(high, number)] = frame[1][axis] - own[1][axis]
+            found[size_name(absolute, number)] = centre[axis] + origin[axis]
     return found
+
+
+@lru_cache(maxsize=1024)
+def _extent(loop: Loop, turn: float) -> list[list[float]]:
+    return box_of((centre_of(loop)[None] if is_round(loop) else flatten(loop)) @ rotation(turn)).tolist()
+
+
+@lru_cache(maxsize=256)
+def _extent_on(plane: Plane, surface: Surface) -> list[list[float]]:
+    return box_of(plane.to_local(surface.points)).tolist()
 
 
 def is_across(one: Hold, other: Hold) -> bool:

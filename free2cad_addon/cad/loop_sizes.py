@@ -111,7 +111,7 @@ def _resized(loop: Loop, wanted: dict[Any, float]) -> Loop:
     }
     if "diameter" in wanted and isinstance(loop, Circle | RegularPolygon):
         changes["radius"] = wanted["diameter"] / 2
-    return replace(loop, **changes)
+    return replace(loop, **changes) if changes else loop
 
 
 def _outline_resized(drawn: Outline, wanted: dict[Any, float]) -> Outline:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Mode = Literal["add", "subtract"]
@@ -88,6 +89,7 @@ def size_name(name: str, loop: int = 0, edge: int = 0) -> str:
     return f"opening_{loop}_" * bool(loop) + (f"{name}_{edge + 1}" if name in NUMBERED else name)
 
 
+@lru_cache(maxsize=4096)
 def split_name(name: str) -> tuple[str, int, int]:
     """The reverse of `size_name`."""
     found = _NAME.fullmatch(name)

@@ -60,8 +60,9 @@ class Rectangle:
         return (0.0,) * 4
 
     def corners(self) -> np.ndarray:
-        half = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * [self.width / 2, self.height / 2]
-        return half @ rotation(self.angle).T + self.centre
+        x, y = self.width / 2, self.height / 2
+        half = np.array([(-x, -y), (x, -y), (x, y), (-x, y)])
+        return (half @ rotation(self.angle).T if self.angle else half) + self.centre
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Circle:
         return (1.0, 1.0)
 
     def corners(self) -> np.ndarray:
-        return np.array([[self.radius, 0.0], [-self.radius, 0.0]]) + self.centre
+        x, y = self.centre
+        return np.array([(x + self.radius, y + 0.0), (x - self.radius, y + 0.0)], float)
 
 
 @dataclass(frozen=True)
@@ -146,10 +148,10 @@ class Profile:
 
 def arc_of(start: np.ndarray, end: np.ndarray, bulge: float) -> tuple[np.ndarray, float, float, float]:
     """A bulging edge's centre, radius, starting angle and signed sweep."""
-    chord = end - start
-    centre = (start + end) / 2 + np.array([-chord[1], chord[0]]) * (1 - bulge**2) / (4 * bulge)
-    x, y = start - centre
-    return centre, math.hypot(x, y), math.atan2(y, x), 4 * math.atan(bulge)
+    (x0, y0), (x1, y1) = start.tolist(), end.tolist()
+    x = (x0 + x1) / 2 - (y1 - y0) * (1 - bulge**2) / (4 * bulge)
+    y = (y0 + y1) / 2 + (x1 - x0) * (1 - bulge**2) / (4 * bulge)
+    return np.array([x, y]), math.hypot(x0 - x, y0 - y), math.atan2(y0 - y, x0 - x), 4 * math.atan(bulge)
 
 
 def facet_angles(start: float, sweep: float, count: int) -> np.ndarray:
@@ -162,9 +164,12 @@ def facet_angles(start: float, sweep: float, count: int) -> np.ndarray:
 
 def flatten(loop: Loop, segments: Segments = SEGMENTS) -> np.ndarray:
     """The loop as a polygon, (n, 2)."""
-    loop = sides_of(loop) if rounding_of(loop) else loop
-    corners = loop.corners()
-    return np.concatenate(side_points(loop, segments)) if any(loop.bulges) else corners
+    return _flattened(loop, segments).copy() if any(loop.bulges) or rounding_of(loop) else loop.corners()
+
+
+@lru_cache(maxsize=1024)
+def _flattened(loop: Loop, segments: Segments) -> np.ndarray:
+    return np.concatenate(side_points(sides_of(loop) if rounding_of(loop) else loop, segments))
 
 
 def side_points(loop: Loop, segments: Segments) -> list[np.ndarray]:
@@ -174,9 +179,14 @@ def side_points(loop: Loop, segments: Segments) -> list[np.ndarray]:
         pieces.append(corners[index : index + 1])
         if bulge:
             centre, radius, start, sweep = arc_of(corners[index], corners[(index + 1) % len(corners)], bulge)
-            angles = facet_angles(start, sweep, segments_for(radius, segments))
-            pieces[-1] = np.concatenate([pieces[-1], centre + radius * on_circle(angles)])
+            ways = _facet_ways(start, sweep, segments_for(radius, segments))
+            pieces[-1] = np.concatenate([pieces[-1], centre + radius * ways])
     return pieces
+
+
+@lru_cache(maxsize=256)
+def _facet_ways(start: float, sweep: float, count: int) -> np.ndarray:
+    return on_circle(facet_angles(start, sweep, count))
 
 
 def rounding_of(loop: Loop) -> float:
@@ -202,22 +212,32 @@ def centre_of(loop: Loop) -> np.ndarray:
 
 def chords(corners: np.ndarray) -> np.ndarray:
     """From each corner to the next."""
-    return np.concatenate([corners[1:], corners[:1]]) - corners
+    return following(corners) - corners
 
 
+def following(ring: np.ndarray) -> np.ndarray:
+    """Each one's successor. np.roll is slow to call."""
+    return np.concatenate([ring[1:], ring[:1]])
+
+
+def previous(ring: np.ndarray) -> np.ndarray:
+    return np.concatenate([ring[-1:], ring[:-1]])
+
+
+@lru_cache(maxsize=64)
 def corner_turns(loop: Loop) -> np.ndarray:
     """How far the loop turns left at each corner between two straight sides; 0 at the others."""
     after = unit(chords(loop.corners()))
-    before, straight = np.roll(after, 1, axis=0), np.equal(loop.bulges, 0)
+    before, straight = previous(after), np.equal(loop.bulges, 0)
     turns = np.arctan2(cross2(before, after), dot(before, after))
-    return np.where(straight & np.roll(straight, 1) & (abs(turns) > 1e-6), turns, 0.0)
+    return np.where(straight & previous(straight) & (abs(turns) > 1e-6), turns, 0.0)
 
 
 def largest_rounding(loop: Loop) -> float:
     """With its corners' radii in the proportions that they have."""
     shares = radii_of(loop) / rounding_of(loop) if rounding_of(loop) else 1.0
     reach = shares * np.tan(abs(corner_turns(loop)) / 2)
-    return float((norms(chords(loop.corners())) / (reach + np.roll(reach, -1) + 1e-12)).min())
+    return float((norms(chords(loop.corners())) / (reach + following(reach) + 1e-12)).min())
 
 
 @lru_cache(maxsize=4096)
@@ -229,7 +249,7 @@ def sides_of(loop: Loop) -> Outline:
     if radius:
         turns, after = corner_turns(loop), unit(chords(corners))
         reach = (radii_of(loop) * np.tan(abs(turns) / 2))[:, None]
-        corners = np.stack([corners - reach * np.roll(after, 1, axis=0), corners + reach * after], 1)
+        corners = np.stack([corners - reach * previous(after), corners + reach * after], 1)
         corners, bulges = (
             corners.reshape(-1, 2),
             np.column_stack([np.tan(turns / 4), bulges]).ravel().tolist(),
@@ -250,6 +270,9 @@ def outward_normals(corners: np.ndarray) -> np.ndarray:
 
 def placed(loop: Loop, scale: float = 1.0, angle: float = 0.0, shift: np.ndarray | float = 0.0) -> Loop:
     """The loop scaled and turned about its plane's origin, then shifted."""
+    if scale == 1 and not angle and not isinstance(loop, Outline):
+        x, y = np.add(loop.centre, shift).tolist()
+        return loop if (x, y) == loop.centre else replace(loop, centre=(x, y))
     matrix = scale * rotation(angle).T
     changes: dict[str, Any] = {
         name: vars(loop)[name] * scale

@@ -11,7 +11,7 @@ from manifold3d import Manifold, OpType
 
 from ..sketch.polyline import diagonal, unit
 from .bodies import Body, labelled, meeting
-from .geometry import FLUSH, area_vectors
+from .geometry import FLUSH, Vector, area_vectors
 from .parameters import Mode
 from .profile import Segments
 from .references import Face
@@ -33,6 +33,10 @@ class Tool:
     def step(self) -> Step:
         return Step(self.mode, self.shape)
 
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def reach(self, direction: Vector) -> float:
+        return float((self.body.mesh.vertices @ direction).max(initial=-np.inf))
+
     @cached_property
     def owners(self) -> set[str]:
         return {face.operation for face in self.body.faces}
@@ -53,11 +57,19 @@ def tool_of(step: Step, segments: Segments) -> Tool:
 
 
 def boxes_of(tools: Sequence[Tool]) -> np.ndarray:
-    return np.reshape([tool.body.box for tool in tools], (-1, 2, 3))
+    return np.array([tool.body.box for tool in tools]).reshape(-1, 2, 3)
 
 
 def _meeting_earlier(boxes: np.ndarray) -> list[list[int]]:
-    return [meeting(boxes[:index], box).nonzero()[0].tolist() for index, box in enumerate(boxes)]
+    """As `meeting`, for all pairs at once."""
+    low, high = np.ascontiguousarray(boxes.transpose(1, 2, 0))
+    margins = 1e-3 * (high - low).max(axis=0, initial=0.0)
+    meets = (low[:, None] <= (high + margins)[..., None]) & (high[:, None] >= (low - margins)[..., None])
+    found: list[list[int]] = [[] for _ in boxes]
+    for later, earlier in zip(*(each.tolist() for each in meets.all(axis=0).nonzero()), strict=True):
+        if earlier < later:
+            found[later].append(earlier)
+    return found
 
 
 @lru_cache(maxsize=16)

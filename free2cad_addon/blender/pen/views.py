@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import bpy
@@ -14,7 +14,7 @@ from mathutils import Matrix, Vector
 
 from ...errors import Free2CADError
 from ...sketch.camera import Camera
-from ...sketch.polyline import norms, unit
+from ...sketch.polyline import unit
 
 SAME_DIRECTION = math.cos(math.radians(4))  # a nudge of the view is still the same drawing
 SENSOR = 72.0  # a viewport's focal length is in millimetres of a sensor this wide
@@ -33,7 +33,7 @@ class View:
 
     @cached_property
     def camera(self) -> Camera:
-        return Camera(self.matrix)
+        return _camera(np.asarray(self.matrix, float).tobytes())
 
     def of(self, placement: np.ndarray) -> View:
         """The same picture, of the coordinates that a 4x4 matrix takes to this view's."""
@@ -41,6 +41,16 @@ class View:
 
     def flipped(self) -> View:
         return View(np.array([[-1, 0, self.size[0]], [0, 1, 0], [0, 0, 1]]) @ self.matrix, self.size)
+
+
+@lru_cache(maxsize=8)  # most frames are drawn from where the last was
+def _camera(matrix: bytes) -> Camera:
+    return Camera(np.frombuffer(matrix).reshape(3, 4))
+
+
+@lru_cache(maxsize=8)
+def _own_axes(camera: Camera) -> np.ndarray:
+    return axes_of(camera, camera.back)
 
 
 def axes_of(camera: Camera, back: np.ndarray) -> np.ndarray:
@@ -53,14 +63,13 @@ def axes_of(camera: Camera, back: np.ndarray) -> np.ndarray:
 
 def zoom_at(camera: Camera, point: np.ndarray) -> float:
     """Pixels to a unit of length."""
-    step = 1e-3 * (1.0 if camera.eye is None else float(norms(camera.eye - point)))
-    beside = point + step * axes_of(camera, camera.back)[0]
-    return float(norms(camera.project(beside) - camera.project(point))) / step
+    step = 1e-3 * (1.0 if camera.eye is None else math.dist(camera.eye, point))
+    return math.dist(*camera.project(np.array([point, point + step * _own_axes(camera)[0]]))) / step
 
 
 def lift(camera: Camera, page: np.ndarray, through: np.ndarray) -> np.ndarray:
     """Page points, (..., 2), on the plane that faces the viewer and passes through a point."""
-    axes = axes_of(camera, camera.back)
+    axes = _own_axes(camera)
     height = float(through @ axes[2])
     return camera.unproject(page, axes, height) @ axes[:2] + height * axes[2]
 

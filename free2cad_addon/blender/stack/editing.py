@@ -65,7 +65,7 @@ def scale_of(part: bpy.types.Object) -> float:
 
 def scale_in(matrix: np.ndarray) -> float:
     """A rotation in float32 is not a scale."""
-    return float(f"{abs(np.cbrt(np.linalg.det(matrix))):.6g}") or 1.0
+    return float(f"{math.cbrt(math.prod(own_mesh.stretches_of(matrix))):.6g}") or 1.0
 
 
 def metres_of(part: bpy.types.Object) -> float:
@@ -73,12 +73,12 @@ def metres_of(part: bpy.types.Object) -> float:
     return scale_of(part) * parts.metres_per_unit(bpy.context.scene)
 
 
-def stretch(entry: Entry, name: str) -> float:
+def stretch(entry: Entry, name: str, to_world: np.ndarray | None = None) -> float:
     """How much longer a size is in the world than in the program, whatever the object's scale."""
     size, operation, (own, number, edge) = size_of_name(name), state_of(entry).operation, split_name(name)
     if size is None or size.unit != "length":
         return 1.0
-    matrix = own_mesh.to_world(entry.id_data)
+    matrix = own_mesh.to_world(entry.id_data) if to_world is None else to_world
     if (
         not isinstance(operation, Profiled)
         or number >= len(operation.profile.loops)

@@ -13,6 +13,7 @@ import numpy as np
 from ...cad import pointing
 from ...cad.edges import Edges, Run
 from ...cad.geometry import moved
+from ...cad.profile import previous
 from ...cad.references import Face
 from ...sketch.polyline import left_of, on_circle, unit
 from ..pen.views import View
@@ -39,7 +40,7 @@ class Text(NamedTuple):
 
 
 def _fan(centre: np.ndarray, ring: np.ndarray) -> np.ndarray:
-    return centre + np.stack([0 * ring, ring, np.roll(ring, 1, axis=0)], axis=1)
+    return centre + np.array([0 * ring, ring, previous(ring)]).swapaxes(0, 1)
 
 
 _ROUND, _SQUARE = on_circle(np.arange(12) * math.tau / 12), np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
@@ -47,8 +48,14 @@ _CORNERS = on_circle(np.radians(np.arange(2, 6)[:, None] * 90 + [0.0, 45, 90]))
 
 
 def _plate(centre: np.ndarray, half: np.ndarray) -> np.ndarray:
-    radius = half[1] / 2.5
-    return _fan(centre, ((_SQUARE * (half - radius))[:, None] + radius * _CORNERS).reshape(-1, 2))
+    return centre + _plate_of(*half.tolist())
+
+
+@lru_cache(maxsize=64)
+def _plate_of(wide: float, high: float) -> np.ndarray:
+    radius = high / 2.5
+    ring = (_SQUARE * (wide - radius, high - radius))[:, None] + radius * _CORNERS
+    return _fan(np.zeros(2), ring.reshape(-1, 2))
 
 
 @lru_cache(maxsize=8)

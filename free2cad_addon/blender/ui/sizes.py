@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -13,11 +14,10 @@ import numpy as np
 
 from ...cad import dimensions, handles
 from ...cad.dimensions import Dimension
-from ...cad.geometry import moved
+from ...cad.geometry import box_of, moved
 from ...cad.handles import Handle
 from ...cad.parameters import SIZES, split_name
-from ...sketch.camera import Camera
-from ...sketch.polyline import cross2, left_of, norms, unit
+from ...sketch.polyline import cross2, norms, unit
 from .. import parts
 from ..pen import views
 from ..stack import editing
@@ -63,7 +63,9 @@ def names(model: Model) -> list[str]:
     """In the order in which Tab visits them."""
     entry = parts.active_entry(model.obj)
     return list(
-        dict.fromkeys(d.name for d in _dimensions_of(model.result, parts.index_of(entry), entry.loop, ""))
+        dict.fromkeys(
+            d.name for d in _dimensions_of(model.result, parts.index_of(entry), entry.loop, "", None)
+        )
     )
 
 
@@ -73,18 +75,20 @@ def are_shown(context: bpy.types.Context) -> bool:
     return bool(context.mode == "OBJECT" and switched_on and not current.wants)
 
 
-def value_in_words(entry: bpy.types.PropertyGroup, name: str, value: float) -> str:
+def value_in_words(
+    entry: bpy.types.PropertyGroup, name: str, value: float, to_world: np.ndarray | None = None
+) -> str:
     """As it would be typed."""
     unit_of = SIZES[split_name(name)[0]].unit
     if unit_of == "length":
-        words = editing.world_length_in_words(value * editing.stretch(entry, name))
+        words = editing.world_length_in_words(value * editing.stretch(entry, name, to_world))
         return words.removesuffix(f" {editing.bare_units()[0]}")
     return f"{round(math.degrees(value) if unit_of == 'angle' else value, 2) + 0.0:g}"
 
 
-def _text(entry: bpy.types.PropertyGroup, name: str, size: float) -> str:
+def _text(entry: bpy.types.PropertyGroup, name: str, size: float, to_world: np.ndarray) -> str:
     own = split_name(name)[0]
-    value = value_in_words(entry, name, size) + "°" * (SIZES[own].unit == "angle")
+    value = value_in_words(entry, name, size, to_world) + "°" * (SIZES[own].unit == "angle")
     formula = "" if current.ahead else editing.formula_of(entry, name)  # a drag may be replacing it
     if current.typing and current.typing.size == name:
         value = current.typing.text + "|" * (not current.typing.selected)
@@ -124,8 +128,7 @@ class _Layout:
     def __init__(self, model: Model, view: views.View, width: float) -> None:
         self.room = np.array([width, view.size[1]])
         self.model, self.view, self.scale = model, view, ui_scale()
-        self.page = Camera(view.matrix @ model.to_world).project
-        self.back = unit(view.camera.back @ model.to_world[:3, :3])
+        self.page = view.of(model.to_world).camera.project
         self.taken: list[tuple[np.ndarray, np.ndarray]] = []
 
     def heading(self, points: np.ndarray, ways: np.ndarray) -> np.ndarray:
@@ -134,37 +137,45 @@ class _Layout:
 
     def sizes(self, entry: bpy.types.PropertyGroup) -> Sizes:
         result, index = self.model.result, parts.index_of(entry)
-        found = _dimensions_of(result, index, entry.loop, "")
+        found = _dimensions_of(result, index, entry.loop, "", current.dragged)
         if current.typing and current.typing.size not in {each.name for each in found}:
-            found = _dimensions_of(result, index, entry.loop, current.typing.size)
-        if (dragged := current.dragged) is not None:
-            found = [each for each in found if each.name in dragged]
+            found = _dimensions_of(result, index, entry.loop, current.typing.size, current.dragged)
         if not found:
             return Sizes([], [])
         ends = np.array([[each.start, each.end] for each in found]).reshape(-1, 3)
         world = moved(ends, self.model.to_world)
         if (world @ self.view.camera.matrix[2, :3] + self.view.camera.matrix[2, 3] <= 0).any():
             return Sizes([], [])  # the eye is among them
-        self.middle = self.page((ends.min(axis=0) + ends.max(axis=0)) / 2)
+        self.back = unit(self.view.camera.back @ self.model.to_world[:3, :3])
         self.zoom = views.zoom_at(self.view.camera, world.mean(axis=0)) * editing.scale_in(
             self.model.to_world
         )
-        merits, places = self.merits(found, ends.reshape(-1, 2, 3)), np.array([each.name for each in found])
-        best = [found[np.where(places == name, merits, -np.inf).argmax()] for name in dict.fromkeys(places)]
+        best = self.best_of(found, ends)
         grips = []
-        if dragged is None:
+        if current.dragged is None:
             own = handles.handles_of(result, index, entry.loop, self.back)
             grips = self.grips([*own[:2], *filter(None, map(handles.handle_on, best)), *own[2:]])
         given, values = dimensions.given_sizes(result, index), result.outcomes[index].sizes
-        texts = {each.name: _text(entry, each.name, values[each.name]) for each in best}
+        texts = {each.name: _text(entry, each.name, values[each.name], self.model.to_world) for each in best}
         return Sizes([self.label(each, texts[each.name], each.name in given) for each in best], grips)
+
+    def best_of(self, found: list[Dimension], ends: np.ndarray) -> list[Dimension]:
+        """One place for each size."""
+        places: dict[str, list[int]] = defaultdict(list)
+        for number, each in enumerate(found):
+            places[each.name].append(number)
+        if len(places) == len(found):
+            return found
+        merits = self.merits(found, ends.reshape(-1, 2, 3)).tolist()
+        return [found[max(each, key=merits.__getitem__)] for each in places.values()]
 
     def merits(self, found: list[Dimension], ends: np.ndarray) -> np.ndarray:
         """Near the viewer; and long, or else on the outside of the picture and in sight."""
+        middle = self.page(box_of(ends.reshape(-1, 3)).sum(axis=0) / 2)
         asides = np.array([np.zeros(3) if each.aside is None else each.aside for each in found])
-        (start, end), near = self.page(ends).swapaxes(0, 1), ends.mean(axis=1) @ self.back * self.zoom
-        along, out = end - start, start + GAP * self.heading(ends[:, 0], asides) - self.middle
-        label = out + self.middle + along / 2
+        (start, end), near = self.page(ends).swapaxes(0, 1), ends.sum(axis=1) @ self.back * (self.zoom / 2)
+        along, out = end - start, start + GAP * self.heading(ends[:, 0], asides) - middle
+        label = out + middle + along / 2
         hidden = ((label < GAP) | (label > self.room - GAP)).any(axis=1)
         outside = abs(cross2(unit(along), out)) + 0.1 * near - 1e-3 * out[:, 0] - 1e4 * hidden
         return np.where(asides.any(axis=1), outside, norms(along) + near + 1e-3 * along[:, 0])
@@ -182,34 +193,43 @@ class _Layout:
         return grips
 
     def label(self, dimension: Dimension, text: str, given: bool) -> Label:
-        half = half_size_of(text)
-        feet = self.page(np.array([dimension.start, dimension.end]))
-        aside = np.zeros(2) if dimension.aside is None else self.heading(dimension.start, dimension.aside)
-        start, end = ends = feet + unit(aside) * GAP * self.scale
-        has_length = norms(end - start) > 1
-        way = unit(end - start) if has_length else unit(np.array([1.0, -1.0]))
-        room = float(abs(way) @ half)
-        fits = norms(end - start) > 2 * room + 24 * self.scale
+        """Points of the page are complex numbers here: arrays of two are many times slower."""
+        half, points = half_size_of(text), [dimension.start, dimension.end]
+        points += [] if dimension.aside is None else [dimension.start + dimension.aside / self.zoom]
+        first, last, *beside = (complex(*each) for each in self.page(np.array(points)).tolist())
+        aside = _unit(beside[0] - first) if beside else 0
+        start, end = first + aside * GAP * self.scale, last + aside * GAP * self.scale
+        has_length = abs(end - start) > 1
+        way = _unit(end - start if has_length else 1 - 1j)
+        room = abs(way.real) * half[0] + abs(way.imag) * half[1]
+        fits = abs(end - start) > 2 * room + 24 * self.scale
         wanted = start + (0.3 if dimension.gain == 2 else 0.5) * (end - start)
         anchor, wanted = (wanted, wanted) if fits else (end, end + way * (room + 18 * self.scale))
-        centre = self.free_place(wanted, half)
-        tick = 4 * self.scale * unit(way + left_of(way))
+        centre = self.free_place(np.array([wanted.real, wanted.imag]), half)
+        tick = 4 * self.scale * _unit(way * (1 + 1j))
         lines = [
-            ends,
-            [anchor, centre],
-            *([foot, at + unit(aside) * 5] for foot, at in zip(feet, ends, strict=True)),
+            (start, end),
+            (anchor, complex(*centre)),
+            (first, start + aside * 5),
+            (last, end + aside * 5),
         ]
-        lines += [[at - tick, at + tick] for at in ends if has_length]
-        return Label(dimension.name, text, centre, half, np.array(lines), given)
+        lines += [(at - tick, at + tick) for at in (start, end) if has_length]
+        return Label(dimension.name, text, centre, half, np.array(lines).view(float).reshape(-1, 2, 2), given)
 
     def free_place(self, wanted: np.ndarray, half: np.ndarray) -> np.ndarray:
         """The nearest that covers no other label and no handle, and is not under the sidebar."""
         places = wanted + _STEPS * self.scale
-        centres, halves = np.reshape(self.taken, (-1, 2, 2)).transpose(1, 0, 2)
-        covers = (abs(places[:, None] - centres) < halves + half + 2).all(axis=2).any(axis=1)
-        covers |= ((places < half) | (places + half > self.room)).any(axis=1)
+        (x, y), (wide, high), (width, height) = places.T, half.tolist(), self.room.tolist()
+        covers = (abs(x - width / 2) > width / 2 - wide) | (abs(y - height / 2) > height / 2 - high)
+        if self.taken:
+            (xs, ys), (wides, highs) = np.array(self.taken).transpose(1, 2, 0)[..., None]
+            covers |= ((abs(x - xs) < wides + (wide + 2)) & (abs(y - ys) < highs + (high + 2))).any(axis=0)
         self.taken.append((places[covers.argmin()], half))
         return self.taken[-1][0]
+
+
+def _unit(way: complex) -> complex:
+    return way / (abs(way) or 1)
 
 
 _STEPS = np.array(sorted(product(range(-88, 89, 11), repeat=2), key=lambda step: math.hypot(*step)))
