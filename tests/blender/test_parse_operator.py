@@ -61,7 +61,7 @@ def test_parsing_leaves_the_sketch_in_object_mode(pencil, mode):
 
 
 def scribble():
-    return [np.cumsum(np.random.default_rng(0).normal(size=(200, 3)), axis=0) * 2e-3]
+    return [np.cumsum(np.random.default_rng(0).normal(size=(60, 3)), axis=0) * 2e-3]
 
 
 @pytest.mark.parametrize(

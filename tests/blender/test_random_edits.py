@@ -13,7 +13,7 @@ from free2cad_addon.cad.profile import Circle, Outline, Rectangle, RegularPolygo
 from free2cad_addon.cad.program import Program
 from free2cad_addon.cad.solid import build
 
-SEQUENCES, BATCHES, EDITS = 200, 4, 4
+SEQUENCES, BATCHES, EDITS = 200, 4, 4  # Blender 4 runs half of the batches, and Blender 5 the others
 
 
 def random_program(rng):
@@ -61,7 +61,7 @@ def random_edit(part, rng):
         ops.move_operation(direction=rng.choice(["UP", "DOWN"]))
 
 
-@pytest.mark.parametrize("batch", range(BATCHES))
+@pytest.mark.parametrize("batch", range(bpy.app.version[0] % 2, BATCHES, 2))
 def test_the_mesh_is_closed_and_has_the_volume_of_the_program(batch):
     for seed in range(batch, SEQUENCES, BATCHES):
         rng = np.random.default_rng(seed)
