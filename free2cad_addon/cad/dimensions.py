@@ -41,8 +41,16 @@ class Dimension(NamedTuple):
     gain: float = 0.0  # how much the size grows as its end is dragged along it; 0 if it has no handle
 
 
+class Dragged(NamedTuple):
+    """During a drag, only the sizes that it changes are shown, of those that were shown before it."""
+
+    names: frozenset[str]
+    before: Result
+
+
 class _Wanted(NamedTuple):
     result: Result
+    at_rest: Result  # which decides a free outline's sizes
     number: int  # of the operation
     loop: int
     sorts: set[str]  # of size, such as "edge". A drag shows few, and has no time to place the others
@@ -66,13 +74,15 @@ def effects_of(result: Result, index: int) -> list[Mesh]:
 
 
 def dimensions_of(
-    result: Result, index: int, loop: int = 0, also: str = "", only: frozenset[str] | None = None
+    result: Result, index: int, loop: int = 0, also: str = "", dragged: Dragged | None = None
 ) -> list[Dimension]:
     """The sizes that follow from something else come last. One that is `also` wanted is shown as if typed."""
     outcome = result.outcomes[index]
     operation = outcome.operation.with_typed({also: outcome.sizes.get(also)}) if also else outcome.operation
-    names = {name for name in outcome.sizes if only is None or name in only}
-    wanted = _Wanted(result, index, loop, {split_name(name)[0] for name in names})
+    names = {name for name in outcome.sizes if dragged is None or name in dragged.names}
+    wanted = _Wanted(
+        result, dragged.before if dragged else result, index, loop, {split_name(name)[0] for name in names}
+    )
     found = [each for each in _places(operation, wanted) if each.name in names]
     following = given_sizes(result, index)
     return sorted(found, key=lambda each: each.name in following)
@@ -108,14 +118,15 @@ def _on_planes(flat: list[Dimension], planes: list[Plane]) -> Iterator[Dimension
 
 def _of_profile(own: Profiled, planes: list[Plane], number: int, wanted: _Wanted) -> Iterator[Dimension]:
     """On any of these planes."""
-    loop, drawn = own.profile.loops[number], wanted.result.program.operations[wanted.number]
-    assert isinstance(drawn, Profiled)
+    loop = own.profile.loops[number]
     if is_round(loop):
         name, centre = size_name("diameter", number), centre_of(loop)
         arms = own.measured()[name] / 2 * _DIAGONALS if wanted.any_of("diameter") else ()
         yield from _on_planes([Dimension(name, centre - a, centre + a, gain=2.0) for a in arms], planes)
     elif wanted.any_of("width", "height", "rounding", "thickness", *NUMBERED):
-        keys = _free_sizes(own, drawn.profile.loops[number], number)
+        rest, index = wanted.at_rest, wanted.number
+        shown = own if rest is wanted.result else rest.outcomes[index].operation
+        keys = _free_sizes(shown, rest.program.operations[index], number)
         yield from _on_planes(list(_overall(own, keys, number)), planes)
         if isinstance(loop, Outline):
             yield from _on_planes(list(_of_outline(own, loop, keys, number)), planes)
@@ -147,10 +158,12 @@ def _overall(own: Profiled, keys: list[Key], number: int) -> Iterator[Dimension]
 _DIAGONALS = on_circle(np.radians([45.0, 135, 225, 315]))
 
 
-def _free_sizes(own: Profiled, drawn: Loop, number: int) -> list[Key]:
+@lru_cache(maxsize=4)
+def _free_sizes(own: Operation, stored: Operation, number: int) -> list[Key]:
     """Of a free outline: those typed, and just enough others to decide its shape. Its overall size, or a
     turned one's largest diameter, is always shown."""
-    loop = own.profile.loops[number]
+    assert isinstance(own, Profiled) and isinstance(stored, Profiled)
+    loop, drawn = own.profile.loops[number], stored.profile.loops[number]
     if not isinstance(loop, Outline) or not isinstance(drawn, Outline):
         return []
     count, square = len(loop.points), outlines.is_square(loop)

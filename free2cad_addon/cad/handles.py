@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..errors import Free2CADError
-from ..sketch.polyline import left_of, norms, unit
+from ..sketch.polyline import left_of, unit
 from . import edits, outlines, pointing
 from .dimensions import MOST_EDGES, Dimension, shown_span
 from .evaluation import Result, attached
@@ -34,6 +34,8 @@ from .profile import (
 )
 from .program import Program
 from .surfaces import Flat
+
+_CORNERS = Rectangle((0, 0), 2, 2).corners()
 
 
 class Handle(NamedTuple):
@@ -166,11 +168,12 @@ def _with_corners_moved(loop: Loop, handle: Handle, shift: np.ndarray) -> Loop:
         return outlines.dragged(loop, corners, shift)
     if not isinstance(loop, Rectangle):
         raise Free2CADError("A round profile has no corners to drag.")
-    new = outlines.dragged(
-        replace(Outline.through(loop.corners()), angle=loop.angle), corners, shift, keep_equal=False
-    ).corners()
-    (x, y), (width, height) = new.mean(axis=0).tolist(), norms(chords(new))[:2].tolist()
-    return replace(loop, centre=(x, y), width=width, height=height)
+    turn, ways = rotation(loop.angle), np.sum([_CORNERS[k] for k in corners], axis=0) / len(corners)
+    moves = shift @ turn * abs(ways)
+    width, height = ((loop.width, loop.height) + moves * ways).tolist()
+    if min(width, height) < 1e-6 * math.hypot(width, height):
+        raise Free2CADError(outlines.NO_ROOM)
+    return placed(replace(loop, width=width, height=height), shift=turn @ moves / 2)
 
 
 def _with_profile(result: Result, index: int, profile: Profile) -> Program:
@@ -181,11 +184,13 @@ def _with_profile(result: Result, index: int, profile: Profile) -> Program:
     new = replace(own.loosened(outcome), profile=profile, name=result.program.operations[index].name)
     sizes = new.measured() | new.positions(earlier)
     changed = [n for n in sizes if not math.isclose(sizes[n], outcome.sizes.get(n, 0), abs_tol=1e-12)]
-    if isinstance(new, Extrusion):
-        new = replace(new, extent="blind")  # or finding how it ends would take booleans
-    held = attached(new.with_typed(dict.fromkeys(changed)), earlier)
+    new = new.with_typed(dict.fromkeys(changed))
+    depth = dict(new.typed).get("depth")
+    if isinstance(new, Extrusion):  # with a typed depth, no time goes on finding how it ends
+        new = replace(new.with_typed({"depth": new.depth}), extent="blind")
+    held = attached(new, earlier)
     if isinstance(held, Extrusion) and isinstance(own, Extrusion):  # it ends as it did, even in mid-air
-        held = replace(held, extent=own.extent, until=own.until)
+        held = replace(held.with_typed({"depth": depth}), extent=own.extent, until=own.until)
     return result.program.with_operation(
         index, replace(held, strokes=result.program.operations[index].strokes)
     )

@@ -18,6 +18,7 @@ from .profile import Outline, chords, corner_turns, rotation, signed_area
 
 MOST_CORNERS = 32  # an outline with more is a traced curve, which nobody sizes corner by corner
 SAME_WALL = 1.3  # walls within this ratio of the thinnest were meant to be alike
+NO_ROOM = "That leaves no room for one of the outline's sides."
 _SAME = 1e-7  # in radians, and in shares of the longest side
 Wish = tuple[np.ndarray, float]  # weights on the corners, (n, 2), and what they should sum to
 
@@ -45,7 +46,7 @@ def solved(loop: Outline, *ranks: list[Wish]) -> Outline:
     new = corners.reshape(-1, 2)
     new = np.where(abs(new - loop.corners()) < 1e-12 * diagonal(new), loop.corners(), new)
     if dot(chords(new), unit(chords(loop.corners()))).min() < 1e-6 * diagonal(new):
-        raise Free2CADError("That leaves no room for one of the outline's sides.")
+        raise Free2CADError(NO_ROOM)
     return loop.with_corners(new)
 
 
@@ -172,7 +173,7 @@ def with_angle(loop: Outline, corner: int, angle: float) -> Outline:
     )
 
 
-def dragged(loop: Outline, corners: list[int], step: np.ndarray, keep_equal: bool = True) -> Outline:
+def dragged(loop: Outline, corners: list[int], step: np.ndarray) -> Outline:
     """With one corner, or a side's two, moved. A slanted side that is parallel to no other may turn."""
     before, headings = loop.corners(), unit(chords(loop.corners()))
     moved = headings[[corners[0], corners[0] - (len(corners) == 1)]]
@@ -183,6 +184,6 @@ def dragged(loop: Outline, corners: list[int], step: np.ndarray, keep_equal: boo
         [(at(loop, k, axis), float((before[k] + step) @ axis)) for k in corners for axis in axes],
         directions(loop, headings, np.flatnonzero(is_firm(loop)).tolist()),
         *([each] for each in _staying(loop, outermost & ~facing_alike)),
-        *(relations(loop, headings) if keep_equal and len(before) <= MOST_CORNERS else ()),
+        *(relations(loop, headings) if len(before) <= MOST_CORNERS else ()),
         *([each] for each in _staying(loop, outermost & facing_alike)),
     )

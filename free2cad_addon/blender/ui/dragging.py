@@ -13,6 +13,7 @@ import bpy
 import numpy as np
 
 from ...cad import handles
+from ...cad.dimensions import Dragged
 from ...cad.evaluation import work_out
 from ...cad.geometry import cross
 from ...cad.handles import Handle
@@ -57,7 +58,7 @@ class Drag:
         if program != self.program:
             self.program, so_far = program, replace(program, operations=program.operations[: self.index + 1])
             current.ahead = self.model._replace(result=work_out(so_far, result.segments))
-            current.dragged = self._changing(current.ahead.result.outcomes[-1].sizes)
+            current.dragged = Dragged(self._changing(current.ahead.result.outcomes[-1].sizes), result)
             self.rebuild() if self.is_quick else postpone(self.timer, REST)
 
     def _changing(self, now: dict[str, float]) -> frozenset[str]:
@@ -66,7 +67,7 @@ class Drag:
             return frozenset([self.handle.size])
         before = self.model.result.outcomes[self.index].sizes
         changed = (name for name in now if abs(now[name] - before.get(name, 0.0)) > 1e-6 * self.step)
-        return frozenset(changed).union(current.dragged or ())
+        return frozenset(changed).union(current.dragged.names if current.dragged else ())
 
     def rebuild(self) -> None:
         if self.program != self.written:

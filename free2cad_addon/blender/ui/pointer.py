@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ...cad import formulas, pointing
+from ...cad.dimensions import Dragged
 from ...cad.evaluation import Result
 from ...cad.geometry import moved
 from ...cad.handles import Handle
@@ -52,7 +53,7 @@ class State:
     over: str | Handle | None = None  # a size's label, or a handle
     typing: Typing | None = None
     drag: Snap | None = None
-    dragged: frozenset[str] | None = None  # during a drag: the only sizes to show
+    dragged: Dragged | None = None
     ahead: Model | None = None  # during a drag: the part down to the dragged operation, ahead of its solid
     worked_out: tuple[object, Result | None] = (None, None)
 
