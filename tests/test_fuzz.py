@@ -211,8 +211,7 @@ def test_a_stroke_that_dwarfs_the_drawing(plate_sketch):
 POINTS = st.tuples(*[st.integers(0, 8).map(lambda step: 100.0 * step) | st.floats(-1e4, 1e4)] * 2)
 
 
-# A parse takes seconds, and shrinking a failure would take hundreds.
-@settings(max_examples=settings().max_examples // 2, phases=[Phase.generate])
+@settings(phases=[Phase.generate])  # shrinking a failure would take hundreds of parses
 @given(data=st.data())
 def test_the_parser_on_spoilt_drawings_and_scribbles(plate_sketch, data):
     sketch = plate_sketch.to_dict()
