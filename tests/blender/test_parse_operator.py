@@ -255,6 +255,18 @@ def test_other_reading_steps_round_and_follows_edits(pencil):
     assert box(part) == pytest.approx(first)
 
 
+def test_other_whole_reading_gives_another_part_and_parse_again_the_first(plate):
+    view = view_of()
+    draw(curves_of(Program(plate.operations[:1]), view), view)
+    part = parse(view="ESTIMATE")
+    first = box(part)
+    assert parse(view="ESTIMATE", other=True) == part
+    assert part.free2cad.runner_up == 1
+    assert box(part) != pytest.approx(first, abs=1e-3)
+    parse(view="ESTIMATE", again=True)
+    assert (part.free2cad.runner_up, box(part)) == (0, pytest.approx(first, abs=1e-3))
+
+
 def test_empty_hidden_transformed_and_keyframed_layers(plate):
     view, scene = view_of(), bpy.context.scene
     curves = curves_of(plate, view)

@@ -81,13 +81,23 @@ class FREE2CAD_OT_parse_sketch(Reading):
         options={"SKIP_SAVE"},
     )
 
+    other: BoolProperty(
+        name="Other Whole Reading",
+        description="Read the strokes as the next likeliest part: in another view, or of other operations",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, _context: bpy.types.Context, properties: Any) -> str:
+        return properties.bl_rna.properties["other"].description if properties.other else ""
+
     def start(self, context: bpy.types.Context) -> None:
         from ..pen.parsing import Job
         from ..pen.strokes import source_for
 
         context.view_layer.update()
         self.strokes = source_for(context, self.source)
-        self.job = Job(context, self.strokes, self.view, self.regularise, self.again)
+        self.job = Job(context, self.strokes, self.view, self.regularise, self.again, self.other)
         self.steps = self.job.steps()
 
     def run(self, context: bpy.types.Context) -> None:

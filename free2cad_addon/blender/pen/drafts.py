@@ -160,7 +160,7 @@ def commit(
         entry, earlier = part.free2cad.operations[places[name]], drawn.before(places[name])
         others = [attached(replace(each, id=name), earlier) for each in found.others]
         records.store_readings(entry, [program.operations[places[name]], *others] if others else [])
-        entry.reading, entry.doubtful = 0, found.doubtful and bool(others)
+        entry.reading, entry.doubtful = 0, found.doubtful and bool(others or not draft.uid)
         # A parse's fillet or pattern has no strokes of its own, and is read again along with the rest.
         inked = found.strokes or [stroke for each in draft.found for stroke in each.strokes]
         entry.drawn_on = TOLD if found.told else _sheet_of(source, inked[0]) if inked else ""

@@ -51,6 +51,7 @@ class Job:
         view: str = "AUTO",
         regularise: bool = True,
         again: bool = False,
+        other: bool = False,
     ) -> None:
         self.regularise, self.device = regularise, preference("device").lower()
         self.drafts: list[Draft] = []
@@ -64,7 +65,11 @@ class Job:
             raise Free2CADError("The drawing has no visible strokes on this frame. Draw a part, then parse.")
         known = {*source.targets(), *(stroke.part for stroke in strokes)} & alive.keys()
         active = parts.uid_of(context.view_layer.objects.active)
-        afresh = set() if not again else {active} if active in known else known  # the parts to read again
+        afresh = {active} & known or known if again or other else set()  # the parts to read again
+        self.afresh, self.runner_up = (
+            afresh,
+            max((alive[uid].free2cad.runner_up + 1 for uid in afresh), default=0) * other,
+        )
         self.stale = {
             uid: drafts.stale_entries(alive[uid], source, strokes, uid in afresh)
             for uid in known
@@ -113,7 +118,7 @@ class Job:
             draft.found += marks
             return
         model = yield from self._search(sitting, draft, sitting.estimate and draft is None)
-        if draft is None and not (sitting.trusted or sitting.estimate or model.sure):
+        if draft is None and not (sitting.trusted or sitting.estimate or model.sure or self.runner_up):
             try:
                 other = yield from self._search(sitting, None, True)
                 model = min(model, other, key=lambda each: (not each.sure, len(each.unexplained)))
@@ -188,6 +193,7 @@ class Job:
             together=[
                 [i for i, own in enumerate(groups) if own == group] for group in sorted({*groups} - {0})
             ],
+            runner_up=self.runner_up if draft is None else 0,
         ):
             if reading is not None and reading is not model:
                 model = reading
@@ -257,6 +263,8 @@ class Job:
             stroke.group = SET_ASIDE if stroke in self.set_aside else 0
         source.store_tags(strokes + self.released)
         for part in changed:
+            if parts.uid_of(part) in self.afresh:
+                part.free2cad.runner_up = self.runner_up
             part.free2cad.provider, part.free2cad.warnings = self.provider, "\n".join(self.notices())
         return list(dict.fromkeys(changed))
 

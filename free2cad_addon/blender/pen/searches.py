@@ -26,17 +26,29 @@ _recent: dict[object, _Search] = {}
 
 
 def resumed(
-    sketch: Sketch, device: Device, regularise: bool, context: Program | None, together: Sequence[list[int]]
+    sketch: Sketch,
+    device: Device,
+    regularise: bool,
+    context: Program | None,
+    together: Sequence[list[int]],
+    runner_up: int = 0,
 ) -> Iterator[Model | None]:
     """As `search`, without the steps that were taken before with the same arguments."""
     key = (
         tuple(zlib.crc32(stroke.tobytes()) for stroke in sketch.strokes),
         (sketch.size, sketch.camera and sketch.camera.matrix.tobytes()),
         context and (context.operations, context.variables, context.base and stamp_of(context.base)),
-        (device, regularise, tuple(map(tuple, together))),
+        (device, regularise, runner_up, tuple(map(tuple, together))),
     )
     if key not in _recent:
-        steps = search(sketch, device=device, regularise=regularise, context=context, together=together)
+        steps = search(
+            sketch,
+            device=device,
+            regularise=regularise,
+            context=context,
+            together=together,
+            runner_up=runner_up,
+        )
         _recent[key] = _Search(steps)
     own = _recent[key] = _recent.pop(key)  # as the newest
     for old in list(_recent)[:-KEPT]:

@@ -208,6 +208,7 @@ class Part(bpy.types.PropertyGroup):
         type=bpy.types.Mesh
     )  # the mesh with its UVs, while the first operation makes none
     twin: IntProperty()  # the uid of its lid, or of the body that it is the lid of
+    runner_up: IntProperty()  # which whole reading of its strokes it is; 0 is the best
     provider: StringProperty()  # where the networks ran in the last parse
     warnings: StringProperty()  # from the last parse, one to a line
     error: StringProperty()  # why the last edit failed

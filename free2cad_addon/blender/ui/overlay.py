@@ -82,7 +82,9 @@ def _strokes(context: bpy.types.Context, drawn: list[strokes.Stroke]) -> Iterato
         return
     alive, theme = parts.by_uid(context.scene), context.preferences.themes[0].collection_color
     colors: dict[tuple[int, int], Color] = {(uid, 0): UNEXPLAINED for uid in alive}
+    in_doubt = set(colors)
     for uid, part in alive.items():
+        in_doubt |= {(uid, entry.uid) for entry in part.free2cad.operations if entry.doubtful}
         for index, entry in enumerate(part.free2cad.operations):
             colors[uid, entry.uid] = (*theme[parts.color_number(index) - 1].color, 1.0)
     lines = defaultdict(list)
@@ -91,9 +93,10 @@ def _strokes(context: bpy.types.Context, drawn: list[strokes.Stroke]) -> Iterato
         if stroke.group == strokes.IGNORED or (stroke.group == strokes.SET_ASIDE and color):
             color = IGNORED if stroke.group == strokes.IGNORED else SET_ASIDE
         if color is not None:
-            lines[color].append(np.stack([stroke.points[:-1], stroke.points[1:]], axis=1))
-    for color, each in lines.items():
-        yield Shape(np.concatenate(each), color, 5.0 if color == UNEXPLAINED else 3.0)
+            is_bold = (stroke.part, stroke.operation) in in_doubt and color not in (IGNORED, SET_ASIDE)
+            lines[color, is_bold].append(np.stack([stroke.points[:-1], stroke.points[1:]], axis=1))
+    for (color, is_bold), each in lines.items():
+        yield Shape(np.concatenate(each), color, 6.0 if is_bold else 3.0)
 
 
 def _edge_numbers(context: bpy.types.Context, view: View) -> Iterator[Text]:

@@ -75,6 +75,7 @@ class FREE2CAD_MT_parse(bpy.types.Menu):
             ("Estimate the View", "view", "ESTIMATE"),
             ("Parse Annotations", "source", "ANNOTATIONS"),
             ("Parse Again", "again", True),
+            ("Other Whole Reading", "other", True),
         ):
             setattr(self.layout.operator("free2cad.parse_sketch", text=label), name, value)
         self.layout.separator()

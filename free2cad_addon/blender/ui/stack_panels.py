@@ -94,9 +94,15 @@ class FREE2CAD_PT_stack(Tab, bpy.types.Panel):
 
         notices = data.warnings.splitlines()
         if doubted := ", ".join(entry.name for entry in data.operations if entry.doubtful):
-            notices.append(f"{doubted} can be read in more than one way. Try Other Reading.")
+            notices.append(
+                f"{doubted} can be read in more than one way. See the bold strokes, and try Other Reading."
+            )
         for notice in notices:
             note(layout, context, notice, "QUESTION")
+        if doubted or data.runner_up:
+            layout.operator(
+                "free2cad.parse_sketch", text="Other Whole Reading", icon="LOOP_FORWARDS"
+            ).other = True
         if notices:
             layout.operator("free2cad.dismiss", icon="CHECKMARK")
         problems = [data.error]

@@ -64,6 +64,11 @@ class Ink:
         self.room = np.add.reduceat(self.size * (ROOM + repeats), self.starts) + CELL  # on each curve
 
     @property
+    def is_angular(self) -> bool:
+        """Whether a third of it or more is straight, unlike a turned part's."""
+        return bool(self.lengths @ self.straight >= self.lengths.sum() / 3)
+
+    @property
     def runs_one_way(self) -> bool:
         return bool(abs(self.size @ (self.headings @ (1, 1j)) ** 2) > (1 - IN_LINE**2 / 2) * self.size.sum())
 

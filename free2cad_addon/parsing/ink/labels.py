@@ -27,6 +27,7 @@ class Labels:
     edge: np.ndarray  # (strokes,) of each stroke's drawing an edge
     views: np.ndarray  # of each view in the table
     perspectives: np.ndarray  # and of each strength of perspective
+    hidden_lines: float  # of their being drawn
 
     @property
     def set_aside(self) -> list[int]:
@@ -55,4 +56,9 @@ def label(tracing: Tracing, camera: Camera | None, edges: Sequence[int] = ()) ->
     lines = np.bincount(strokes, lengths * [curve.straight for curve in curves], count)
     if lines[edge < 0.5].sum() < FEWEST_MARKS or (edge >= SET_ASIDE) @ sizes < LEAST_KEPT * sizes.sum():
         edge[:] = 1
-    return Labels(edge, softmax(seen.whole[inputs.VIEW]), softmax(seen.whole[inputs.PERSPECTIVE]))
+    return Labels(
+        edge,
+        softmax(seen.whole[inputs.VIEW]),
+        softmax(seen.whole[inputs.PERSPECTIVE]),
+        float(sigmoid(seen.whole[inputs.HIDDEN_LINES])),
+    )

@@ -90,27 +90,27 @@ class Hypotheses:
     def search(self, known: Camera | None) -> Iterator[Hypothesis | None]:
         """Short steps, which give the one that is ahead once there is one. The last has the answer.
 
-        Proposals are quick for a steady hand in a known view, and drafts for any other. The second way is
-        tried if the first leaves something over.
+        Proposals are quick for a steady hand that draws every edge in a known view, and drafts for any other.
+        The second way is tried if the first leaves something over, and the better is then reworked.
         """
-        if not known or self.ink.looseness > BY_EYE:
-            drafted = yield from self._drafted(known, None)
-            best = drafted if drafted and drafted.best.is_settled else (yield from self._proposed(known))
-            best = min(best, drafted or best, key=lambda each: each.cost)
-            yield from best.reworked()
-        else:
-            best = yield from self._proposed(known)
-            yield from best.reworked()
-            if best.best.is_unfinished:
-                drafted = yield from self._drafted(known, View(best.best.scene.camera, best.doubt))
-                if drafted and drafted.cost < best.cost + PROMISING:
-                    yield from drafted.search.rework()
-                    best = min(best, drafted, key=lambda each: each.cost)
+        labels, found = self.settings.labels, list[Hypothesis]()
+        is_plain = (
+            known
+            and self.ink.looseness <= BY_EYE
+            and self.ink.is_angular
+            and (not labels or labels.hidden_lines > 0.5)
+        )
+        for way in (self._proposed, self._drafted)[:: 1 if is_plain else -1]:
+            if not any(each.best.is_settled for each in found):
+                found += filter(None, [(yield from way(known))])
+        best, *others = sorted(found, key=lambda each: each.cost)
+        yield from best.reworked()
+        for other in others if best.best.is_unfinished else ():
+            yield from other.reworked()
+            best = min(best, other, key=lambda each: each.cost)
         yield replace(best, has_view=bool(known))
 
-    def _drafts(
-        self, known: Camera | None, fixed: Camera | None, wanted: int
-    ) -> Generator[None, None, list[Fitted]]:
+    def _drafts(self, known: Camera | None, wanted: int) -> Generator[None, None, list[Fitted]]:
         networks = self.settings.networks
         if not networks or not self.part.is_empty() or len(self.ink.curves) > MOST_DRAFTED:
             return []
@@ -119,21 +119,21 @@ class Hypotheses:
             self._scene(known or square_on(), softmax(seen.labels[:, ROLES])),
             hidden_lines="all" if seen.whole[HIDDEN_LINES] > 0 else "none",
         )
-        return (yield from Drafts(networks.drafter, seen.memory, scene, fixed).best(wanted))
+        return (yield from Drafts(networks.drafter, seen.memory, scene, known).best(wanted))
 
-    def _drafted(self, known: Camera | None, view: View | None) -> Generator[None, None, Hypothesis | None]:
-        """The greedy pass after the best draft, whose view is fitted too unless one is given."""
-        for each in (yield from self._drafts(known, view.camera if view else known, 1)):
+    def _drafted(self, known: Camera | None) -> Generator[None, None, Hypothesis | None]:
+        """The greedy pass after the best draft, in the view that fits it."""
+        for each in (yield from self._drafts(known, 1)):
             readings = [(each.reading.grounded(), 0.0)]
-            readings += (yield from _adjusted(readings[0][0], True)) if known and not view else ()
+            readings += (yield from _adjusted(readings[0][0], True)) if known else ()
             reading, doubt = min(readings, key=lambda pair: pair[0].cost + pair[1])
-            doubt = view.doubt if view else doubt - DRAFT_LEAD * self.ink.looseness**2
-            return Hypothesis((yield from self._going_on(reading)), doubt, each.draft)
+            search = yield from self._going_on(reading)
+            return Hypothesis(search, doubt - DRAFT_LEAD * self.ink.looseness**2, each.draft)
         return None
 
     def every_draft(self, known: Camera | None) -> Generator[None, None, list[Hypothesis]]:
         found = []
-        for each in (yield from self._drafts(known, known, DRAFTS // 2)):
+        for each in (yield from self._drafts(known, DRAFTS // 2)):
             search = yield from self._going_on(each.reading.grounded())
             found.append(Hypothesis(search, each.cost - each.reading.cost, each.draft))
         return found
@@ -190,7 +190,7 @@ class Hypotheses:
         settings, pool = self.settings, self._pool(view.camera)
         drawn = pool.grouping.hidden_lines if pool.grouping else 0.5
         # A few strokes on a part say little of it, and nor do rims alone.
-        if not self.part.is_empty() or self.ink.lengths @ self.ink.straight < self.ink.lengths.sum() / 3:
+        if not self.part.is_empty() or not self.ink.is_angular:
             drawn = min(max(drawn, 0.2), 0.8)
         chances: dict[HiddenLines, float] = {
             "all": drawn,
