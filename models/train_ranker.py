@@ -43,7 +43,7 @@ from .programs import random_program, random_view
 
 RIGHT, WRONG = 0.025, 0.055  # a placing's distance from a true operation, over the drawing's diagonal
 MISTAKES = 0.08  # the share of steps that go wrong on purpose, as they do in a parse
-SCANNED = 0.07  # the share of drawings that are traced from a picture
+SCANNED = 0.15  # the share of drawings that are traced from a picture
 SHARD, ROWS = 50, 1024  # drawings; and rows in a batch
 Batch = tuple[Tensor, Tensor, Tensor]  # features, whether each row is a placing, and its mark
 

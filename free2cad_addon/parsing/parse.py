@@ -34,6 +34,7 @@ from .tidy.relations import regularised
 from .view.frame import Frame, page_for
 
 NO_CAMERA = 1.4  # times the hand's tolerance: with no view to draw in, people keep to none exactly
+NO_OTHER = "The strokes have no further whole reading, so this is the first."
 REPORT_EVERY = 64  # steps of the search
 
 
@@ -87,7 +88,7 @@ def search(
     yield replace(
         checked(as_engineered(model, known) if regularise else model, known),
         provider=loaded.provider if loaded else "",
-        warnings=(*warnings, *(loaded.warnings if loaded else ())),
+        warnings=(*warnings, *model.warnings, *(loaded.warnings if loaded else ())),
     )
 
 
@@ -121,8 +122,9 @@ def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -
             yield reporter.solid(told := found.best)
         yield None
     assert found is not None
+    best = found
     if settings.runner_up and part.is_empty():
-        found = yield from in_place(hypotheses, found, frame.camera if known else None, settings.runner_up)
+        found = yield from in_place(hypotheses, best, frame.camera if known else None, settings.runner_up)
     if settings.glance and not found.best.prisms and not found.best.unexplained:  # the part has these edges
         yield reporter.solid(found.best)
         return
@@ -133,7 +135,9 @@ def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -
     yield None
     if part.is_empty() and known:
         reporter = replace(reporter, frame=frame.under(reading))
-    yield reporter.solid(reading, found)
+    yield replace(
+        reporter.solid(reading, found), warnings=(NO_OTHER,) * bool(settings.runner_up and found is best)
+    )
 
 
 def _known_view(tracing: Tracing) -> Camera | None:

@@ -257,14 +257,15 @@ def test_other_reading_steps_round_and_follows_edits(pencil):
 
 def test_other_whole_reading_gives_another_part_and_parse_again_the_first(plate):
     view = view_of()
-    draw(curves_of(Program(plate.operations[:1]), view), view)
+    by_eye = [each + 0.002 * np.sin(70 * each[:, [1, 2, 0]]) for each in curves_of(plate, view)]
+    draw(by_eye, view)
     part = parse(view="ESTIMATE")
-    first = box(part)
+    first = volume(part)
     assert parse(view="ESTIMATE", other=True) == part
     assert part.free2cad.runner_up == 1
-    assert box(part) != pytest.approx(first, abs=1e-3)
+    assert volume(part) != pytest.approx(first, rel=1e-3)
     parse(view="ESTIMATE", again=True)
-    assert (part.free2cad.runner_up, box(part)) == (0, pytest.approx(first, abs=1e-3))
+    assert (part.free2cad.runner_up, volume(part)) == (0, pytest.approx(first, rel=1e-3))
 
 
 def test_empty_hidden_transformed_and_keyframed_layers(plate):

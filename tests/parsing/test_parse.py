@@ -74,6 +74,13 @@ def test_a_long_unexplained_stroke_leaves_it_unsure():
     assert not model.sure
 
 
+def test_a_tidy_box_has_no_other_whole_reading():
+    sketch = drawn(PROGRAMS["block"][0]).sketch
+    model = f2c.parse(sketch, runner_up=1)
+    assert model.program == f2c.parse(sketch).program
+    assert "no further whole reading" in model.warnings[0]
+
+
 def test_the_same_drawing_gives_the_same_program():
     assert f2c.parse(sketch_of("hammer")).program == f2c.parse(sketch_of("hammer")).program
 
