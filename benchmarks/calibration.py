@@ -21,9 +21,8 @@ from .accuracy import case
 
 # The cases of each suite in a shard.
 SHARD = {
-    **dict.fromkeys(("3-operation", "5-operation", "visible", "rough", "machined", "drafted", "scaffold"), 1),
-    **dict.fromkeys(("on-a-part", "turned", "finished", "natural", "loose", "loose-no-camera"), 2),
-    "by-eye": 4,
+    **dict.fromkeys(("3-operation", "rough", "drafted", "scaffold", "finished", "on-a-part"), 1),
+    **dict.fromkeys(("visible", "natural", "loose", "loose-no-camera", "by-eye"), 2),
 }
 FIRST_CASE = 10_000
 SHRINKING = 2.0  # of the squared weights, against the cases' summed loss
@@ -55,7 +54,7 @@ def fitted(measures: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, default=48)
+    parser.add_argument("--shards", type=int, default=30)
     found = [row for shard in on_every_core(rows, range(parser.parse_args().shards)) for row in shard]
     suites, measured, right = (np.array(column) for column in zip(*found, strict=True))
     measures, chances = np.array([list(each.values()) for each in measured]), np.zeros(len(found))

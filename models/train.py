@@ -21,8 +21,8 @@ from .streaming import fit_for
 
 STROKE_SHARDS = 24
 RANKER_ROUNDS = {"ranker-first": range(16), "ranker": range(16, 256)}  # shards
-REFRESHING = range(16, 26)
-HELD_OUT, PASSES = 3, 6  # shards; and over the rest
+REFRESHING = range(16, 23)
+HELD_OUT, PASSES = 2, 10  # shards; and over the rest
 
 
 def strokes() -> None:
@@ -61,7 +61,7 @@ def refresh() -> None:
     network, stored = Ranker(), onnx.load(weights_path("ranker")).graph.initializer
     network.load_state_dict({each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in stored})
     rows = on_every_core(partial(train_ranker.examples, ranked=True), REFRESHING)
-    _fit_ranker("ranker-refreshed", network, rows, 1e-4)
+    _fit_ranker("ranker-refreshed", network, rows, 2e-4)
 
 
 def _fit_ranker(name: str, network: Ranker, rows: list[np.ndarray], rate: float) -> None:
