@@ -36,6 +36,7 @@ from .ranking import SURPRISE_COST
 from .rework import Search
 from .shaping import climb, fitted
 
+ROUGH = 1.2  # a looseness, from which lines overshoot and double too much for the proposals to go first
 TRIAL = 3  # operations by which estimated views are compared
 ASKEW = 0.08  # cost, of a side or two: of two views, the one in which the body is square and stands is meant
 MOVED = 0.3  # cost, of each squared unit by which a camera was moved
@@ -96,18 +97,20 @@ class Hypotheses:
         labels, found = self.settings.labels, list[Hypothesis]()
         is_plain = (
             known
-            and self.ink.looseness <= BY_EYE
+            and self.ink.looseness < ROUGH
             and self.ink.is_angular
             and (not labels or labels.hidden_lines > 0.5)
         )
-        for way in (self._proposed, self._drafted)[:: 1 if is_plain else -1]:
-            if not any(each.best.is_settled for each in found):
-                found += filter(None, [(yield from way(known))])
+        ways = [self._proposed, self._drafted][:: 1 if is_plain else -1]
+        while ways and not any(each.best.is_settled for each in found):
+            found += filter(None, [(yield from ways.pop(0)(known))])
         best, *others = sorted(found, key=lambda each: each.cost)
         yield from best.reworked()
-        for other in others if best.best.is_unfinished else ():
-            yield from other.reworked()
-            best = min(best, other, key=lambda each: each.cost)
+        if best.best.is_unfinished:
+            others += filter(None, [(yield from ways[0](known))] if ways else ())
+            for other in others:
+                yield from other.reworked()
+                best = min(best, other, key=lambda each: each.cost)
         yield replace(best, has_view=bool(known))
 
     def _drafts(self, known: Camera | None, wanted: int) -> Generator[None, None, list[Fitted]]:
