@@ -23,13 +23,7 @@ CHECKPOINTS = 20
 
 
 def fit(
-    name: str,
-    network: nn.Module,
-    loss: Loss,
-    batches: Sequence[Any],
-    held_out: Sequence[Any],
-    steps: int,
-    top_rate: float = 2e-3,
+    name: str, network: nn.Module, loss: Loss, batches: Sequence[Any], held_out: Sequence[Any], steps: int
 ) -> None:
     """Train for `steps` batches in all, going on from the last checkpoint."""
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, betas=(0.9, 0.98), fused=True)
@@ -43,7 +37,7 @@ def fit(
         network.train()
         for index in np.random.default_rng(done).integers(len(batches), size=max(1, steps // CHECKPOINTS)):
             done += 1
-            rate = top_rate * min(done / 150, 0.01 + math.cos(min(done / steps, 1) * math.pi / 2) ** 1.5)
+            rate = 2e-3 * min(done / 150, 0.01 + math.cos(min(done / steps, 1) * math.pi / 2) ** 1.5)
             optimiser.param_groups[0]["lr"] = rate
             value, _ = loss(network, batches[index])
             optimiser.zero_grad()

@@ -1,4 +1,4 @@
-"""Train the parser's networks and export them: python -m models.train [strokes reader ranker refresh]
+"""Train the parser's networks and export them: python -m models.train [strokes reader ranker]
 
 Each learns from what the ones before it output. Run the command again to go on after an interruption.
 """
@@ -9,7 +9,6 @@ import argparse
 from functools import partial
 
 import numpy as np
-import onnx
 import torch
 
 from . import train_ranker, train_strokes
@@ -21,8 +20,7 @@ from .streaming import fit_for
 
 STROKE_SHARDS = 24
 RANKER_ROUNDS = {"ranker-first": range(16), "ranker": range(16, 256)}  # shards
-REFRESHING = range(16, 23)
-HELD_OUT, PASSES = 2, 10  # shards; and over the rest
+HELD_OUT, RANKER_STEPS = 4, 70  # shards; and for each shard
 
 
 def strokes() -> None:
@@ -53,23 +51,12 @@ def ranker() -> None:
     rows: list[np.ndarray] = []
     for name, shards in RANKER_ROUNDS.items():
         rows += on_every_core(partial(train_ranker.examples, ranked=bool(rows)), shards)
-        _fit_ranker(name, Ranker(), rows, 2e-3)
-
-
-def refresh() -> None:
-    """The bundled ranker goes on learning a little, as it should after the reader has changed."""
-    network, stored = Ranker(), onnx.load(weights_path("ranker")).graph.initializer
-    network.load_state_dict({each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in stored})
-    rows = on_every_core(partial(train_ranker.examples, ranked=True), REFRESHING)
-    _fit_ranker("ranker-refreshed", network, rows, 2e-4)
-
-
-def _fit_ranker(name: str, network: Ranker, rows: list[np.ndarray], rate: float) -> None:
-    held_out, batches = (
-        train_ranker.batches(np.concatenate(each)) for each in (rows[:HELD_OUT], rows[HELD_OUT:])
-    )
-    fit(name, network, train_ranker.loss, batches, held_out, PASSES * len(batches), rate)
-    export(network, {"choices": (held_out[0][0].float(), [0])}, weights_path("ranker"))
+        held_out, batches = (
+            train_ranker.batches(np.concatenate(each)) for each in (rows[:HELD_OUT], rows[HELD_OUT:])
+        )
+        network = Ranker()
+        fit(name, network, train_ranker.loss, batches, held_out, RANKER_STEPS * len(rows))
+        export(network, {"choices": (held_out[0][0].float(), [0])}, weights_path("ranker"))
 
 
 def main() -> None:
@@ -81,12 +68,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    stages = {
-        "strokes": strokes,
-        "reader": partial(reader, arguments.minutes),
-        "ranker": ranker,
-        "refresh": refresh,
-    }
+    stages = {"strokes": strokes, "reader": partial(reader, arguments.minutes), "ranker": ranker}
     for name in arguments.networks:
         torch.manual_seed(0)
         stages[name]()
