@@ -26,6 +26,7 @@ SHARD = {
 }
 FIRST_CASE = 10_000
 SHRINKING = 2.0  # of the squared weights, against the cases' summed loss
+MAY_REASSURE = ("always", "drafted", "hidden_lines", "on_a_part", "looseness")  # the rest only cast doubt
 Row = tuple[str, dict[str, float], bool]  # the suite, the measures, and whether the answer was right
 
 
@@ -43,30 +44,31 @@ def rows(shard: int) -> list[Row]:
     return cached(f"confidence-{shard}", make)
 
 
-def fitted(measures: np.ndarray, right: np.ndarray) -> np.ndarray:
+def fitted(measures: np.ndarray, right: np.ndarray, names: list[str]) -> np.ndarray:
     def loss(weights: np.ndarray) -> float:
-        return (
-            np.logaddexp(0, (1 - 2 * right) * (measures @ weights)).sum() + SHRINKING * weights @ weights / 2
-        )
+        wrongness = np.logaddexp(0, (1 - 2 * right) * (measures @ weights)).sum()
+        return float(wrongness + SHRINKING * np.square(weights[np.array(names) != "always"]).sum() / 2)
 
-    return np.asarray(minimize(loss, np.zeros(measures.shape[1])).x)
+    bounds = [(None, None if name in MAY_REASSURE else 0) for name in names]
+    return np.asarray(minimize(loss, np.zeros(len(names)), bounds=bounds).x)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, default=30)
+    parser.add_argument("--shards", type=int, default=20)
     found = [row for shard in on_every_core(rows, range(parser.parse_args().shards)) for row in shard]
     suites, measured, right = (np.array(column) for column in zip(*found, strict=True))
     measures, chances = np.array([list(each.values()) for each in measured]), np.zeros(len(found))
+    names = list(measured[0])
     for fold in (np.arange(len(found)) % 5 == k for k in range(5)):  # each is judged by the others' weights
-        chances[fold] = expit(measures[fold] @ fitted(measures[~fold], right[~fold]))
+        chances[fold] = expit(measures[fold] @ fitted(measures[~fold], right[~fold], names))
     print("| Suite | Cases | Right % | Mean chance % | Sure, of the right % | Wrong but sure % |")
     print("|---" * 6 + "|")
     for suite, own in [(name, suites == name) for name in SHARD] + [("all", suites != "")]:
         sure = chances[own] > confidence.SURE
         shares = right[own], chances[own], sure[right[own]], sure & ~right[own]
         print(f"| {suite} | {own.sum()} | {' | '.join(f'{100 * each.mean():.0f}' for each in shares)} |")
-    weights = dict(zip(measured[0], fitted(measures, right).round(3).tolist(), strict=True))
+    weights = dict(zip(names, fitted(measures, right, names).round(3).tolist(), strict=True))
     confidence.CALIBRATION.write_text(json.dumps(weights, indent=1) + "\n")
 
 
