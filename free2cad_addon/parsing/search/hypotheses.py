@@ -106,7 +106,7 @@ class Hypotheses:
             found += filter(None, [(yield from ways.pop(0)(known))])
         best, *others = sorted(found, key=lambda each: each.cost)
         yield from best.reworked()
-        if best.best.is_unfinished:
+        if best.best.is_unfinished and known and self.ink.looseness <= BY_EYE:  # by eye, some is always left
             others += filter(None, [(yield from ways[0](known))] if ways else ())
             for other in others:
                 yield from other.reworked()
