@@ -14,7 +14,7 @@ from .edges import Run
 from .geometry import Plane, cross, vector
 from .profile import Segments, segments_for
 from .references import Face
-from .surfaces import Flat, Pipe, Round, Surface
+from .surfaces import Flat, Pipe, Round, Ruled, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,10 @@ class Band:
         )
 
     @cached_property
-    def pipe(self) -> Pipe | None:
-        """A fillet's surface, whatever the edge."""
+    def swept(self) -> Pipe | Ruled:
+        """Its surface, whatever the edge."""
         if (centres := self.sections.centres) is None:
-            return None
+            return Ruled(self.sections.contacts)
         radius = float(norms(self.sections.contacts[0, 0] - centres[0]))
         return Pipe(centres, radius if self.run.convex else -radius)
 
@@ -100,13 +100,18 @@ class Band:
     def corner(self, sections: Sections, gap: float, ramp: float, closely: bool) -> np.ndarray:
         """Back round the corner from the second contact to the first, `gap` outside the faces: (n, k, 3).
 
-        `closely` takes more points, to follow a curved face; it is left by a slope `ramp` long.
+        `closely` takes more points, to follow a curved face. A fillet leaves that by a slope `ramp` long, and
+        a chamfer goes straight on, so that it meets the facets at a clean edge.
         """
         corner = point_with_gaps(self.surfaces, sections.points, gap, sections.headings)
         clear = sections.contacts + gap * sections.normals
         sides = [[clear[0]], [clear[1]]]
         for side, surface in enumerate(self.surfaces if closely else ()):
-            if not isinstance(surface, Flat):
+            if sections.centres is None:
+                away = unit(sections.contacts[side] - sections.contacts[1 - side])
+                rises = abs(dot(away, sections.normals[side])).clip(0.1)[:, None]
+                sides[side] = [sections.contacts[side] + abs(gap) / rises * away]
+            elif not isinstance(surface, Flat):
                 away = cross(sections.normals[side], sections.headings) * (1, -1)[side]
                 sides[side] = [clear[side] + ramp * away]
             for share in (0.1, 0.4, 0.7):
@@ -124,9 +129,10 @@ def band_along(
     def through(points: np.ndarray) -> Band:
         return Band(face, run, surfaces, sections_of(points, surfaces, run.convex, size, is_round))
 
-    band = through(_uncrowded(run.points))
+    points = _off_poles(_uncrowded(run.points), surfaces)
+    band = through(points)
     if band.is_straight and abs(np.diff(band.sections.normals, axis=1)).max() > 1e-6:  # as up a cone
-        band = through(resample(run.points, 9))
+        band = through(resample(points, 9))
     if not band.is_straight and band.surface is None:
         radii = [size, *(r for each in surfaces if isinstance(each, Round) for r in each.radii)]
         points = _subdivided(band.sections, max(sag_of(radius, segments) for radius in radii))
@@ -152,6 +158,16 @@ def _subdivided(own: Sections, sag: float) -> np.ndarray:
     counts = np.ceil(np.sqrt(sags / sag)).clip(1, 8).astype(np.intp).tolist()
     pairs = zip(own.points[:-1], own.points[1:], counts, strict=True)
     return np.vstack([*(np.linspace(*each, endpoint=False) for each in pairs), own.points[-1]])
+
+
+def _off_poles(points: np.ndarray, surfaces: list[HasGap]) -> np.ndarray:
+    """An end on a round face's own axis, where that has no normal, steps back along the edge."""
+    points, steps = points.copy(), points[[1, -2]] - points[[0, -1]]
+    for surface in surfaces:
+        if isinstance(surface, Round):
+            on_axis = norms(surface.plane.to_local(points[[0, -1]])[:, :2]) < 1e-4 * norms(steps)
+            points[[0, -1]] += 1e-3 * steps * on_axis[:, None]
+    return points
 
 
 def _uncrowded(points: np.ndarray) -> np.ndarray:

@@ -50,7 +50,8 @@ def _tube(plan: Plan, own: Tube, rims: Iterator[Face]) -> Body:
         before, after = own.bands[number - 1], own.bands[number]
         _widen(plan, pieces[number - 1], before, -1, after, closely)
         _widen(plan, pieces[number], after, 0, before, closely)
-        pieces[number][0] = (pieces[number][0] + pieces[number - 1][-1]) / 2
+        share = (1 + before.is_straight - after.is_straight) / 2  # a straight band must not twist
+        pieces[number][0] += share * (pieces[number - 1][-1] - pieces[number][0])
     labels = np.repeat(np.arange(len(pieces)), [len(piece) - 1 for piece in pieces])
     rings = np.concatenate([piece[:-1] for piece in pieces] + [pieces[-1][-1:]] * (not closed))
     for end in own.ends:
@@ -60,7 +61,9 @@ def _tube(plan: Plan, own: Tube, rims: Iterator[Face]) -> Body:
             labels = labels[np.arange(len(rings) - 1).clip(0, len(labels) - 1)]
     side = next(rims)
     caps = [end.face if end.way == "against" else next(rims) for end in own.ends]
-    return _skinned(rings, labels, [*(band.face for band in own.bands), side], caps, plan.facets)
+    goes_on = int(closely and own.bands[0].sections.centres is None)  # a chamfer, past each of its borders
+    faces = [*(band.face for band in own.bands), side]
+    return _skinned(np.roll(rings, goes_on, axis=1), labels, faces, caps, plan.facets + 2 * goes_on)
 
 
 def _widen(plan: Plan, rings: np.ndarray, band: Band, tip: int, other: Band, closely: bool) -> None:

@@ -6,17 +6,20 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from manifold3d import Manifold
 
 from ..sketch.polyline import distances_along, length, norms
+from .blend_bands import Band
 from .blend_plans import Plan
 from .blend_sections import ASKEW, MisfitError, Sections
 from .bodies import Body
+from .edges import Edges, is_rim
+from .tools import solid_of
 
+FLUSH_SHARE = 0.005  # of its size: a step that a band may end on
 _SHARES = np.array([0.5, 0.27, 0.73])  # of the way along a band, where it is tried
 
 
-def check_fit(plan: Plan, solid: Manifold, tubes: Sequence[Body]) -> None:
+def check_fit(plan: Plan, solid: Edges, tubes: Sequence[Body]) -> None:
     """Each band must end on its two faces, and keep clear of those that it does not meet at a corner.
 
     It is tried at the same places whatever the facets, so that what fits on the screen fits in an export.
@@ -28,8 +31,9 @@ def check_fit(plan: Plan, solid: Manifold, tubes: Sequence[Body]) -> None:
         if not any(lengths):
             raise MisfitError
         for band in compress(tube.bands, np.greater_equal(lengths, min(plan.size / 2, max(lengths)))):
-            for points, normals in zip(*_borders(band.sections), strict=True):
-                if not any(_lies_on(solid, *each, plan.margin) for each in zip(points, normals, strict=True)):
+            for side, (points, normals) in enumerate(zip(*_borders(band.sections), strict=True)):
+                places = zip(points, normals, strict=True)
+                if not any(_lies_on(solid, band, side, *each, plan) for each in places):
                     raise MisfitError
                 probes.append(points[0] + plan.gap / 2 * normals[0])
                 owners.append(index)
@@ -52,6 +56,16 @@ def _borders(own: Sections) -> tuple[np.ndarray, np.ndarray]:
     return inside[:, before] + (places - before)[:, None] * steps, own.normals[:, before]
 
 
-def _lies_on(solid: Manifold, point: np.ndarray, normal: np.ndarray, margin: float) -> bool:
-    hits = solid.ray_cast(point + margin * normal, point - margin * normal)
-    return any(normal @ hit.normal > 0.9 for hit in hits)
+def _lies_on(solid: Edges, band: Band, side: int, point: np.ndarray, normal: np.ndarray, plan: Plan) -> bool:
+    """On the band's own face, or one that is flush with it there. The facets only say which face is met."""
+    for hit in solid_of(solid.tools).ray_cast(point + plan.margin * normal, point - plan.margin * normal):
+        if normal @ hit.normal > 0.9:
+            face = next(tool.body for tool in solid.tools if tool.body.id == hit.original_id).faces[
+                hit.face_id
+            ]
+            if face == band.run.faces[side]:
+                return True
+            own, other = (each.gap(point[None])[0][0] for each in (band.surfaces[side], solid.surface(face)))
+            if not is_rim(face) and abs(own - other) < FLUSH_SHARE * plan.size:
+                return True
+    return False

@@ -17,7 +17,7 @@ from ..sketch.polyline import diagonal, dot, norms
 from .blend_bands import Band, band_along, sag_of
 from .blend_joints import faded, joined
 from .blend_sections import HasGap, MisfitError, Sections, gaps_short_of, point_with_gaps
-from .edges import SMOOTH, Chain, Edges, runs_on
+from .edges import SMOOTH, Chain, Edges
 from .profile import Segments, segments_for
 from .references import Face
 from .surfaces import Round
@@ -126,7 +126,7 @@ def plan_of(
         ]
         for chain in chains
     ]
-    tips = [() if runs_on(chain[-1], chain[0]) else (0, -1) for chain in chains]
+    tips = [() if edges.runs_on(chain[-1], chain[0]) else (0, -1) for chain in chains]
     strips = [joined(strip, not own, size) for strip, own in zip(strips, tips, strict=True)]
     bands = [band for strip in strips for band in strip]
     bend = math.acos(max(min(dot(*band.sections.normals).min() for band in bands), -1))
@@ -134,6 +134,7 @@ def plan_of(
     margin = max(
         0.005 * size, 2e-4 * diagonal(edges.body.box), *(_clearance(band, segments) for band in bands)
     )
+    margin += max(_step_between(strip, not own) for strip, own in zip(strips, tips, strict=True))
     gap = margin if chains[0][0].convex else -margin
 
     counts = Counter(chain[tip].ends[tip] for chain, own in zip(chains, tips, strict=True) for tip in own)
@@ -163,11 +164,20 @@ def _clearance(band: Band, segments: Segments) -> float:
     for side, surface in enumerate(band.surfaces):
         if isinstance(surface, Round):
             sag = sum(sag_of(radius, segments) for radius in surface.radii)
-            bends = norms(surface.gap(own.points)[1] - own.normals[side]) * norms(
-                own.contacts[side] - own.points
-            )
-            found = max(found, 2.5 * sag + 0.02 * bends.max())
+            across = np.linspace(own.contacts[side], own.points, 7)  # a tip bends all in one step
+            normals = surface.gap(across.reshape(-1, 3))[1].reshape(across.shape)
+            bends = norms(np.diff(normals, axis=0)) * norms(across[-1] - across[0])
+            found = max(found, 2.5 * sag + 0.12 * bends.max())
     return found
+
+
+def _step_between(bands: list[Band], is_loop: bool) -> float:
+    """Where one band hands over to the next, each may end this far under the other's face."""
+    steps = [0.0]
+    for index in range(int(not is_loop), len(bands)):
+        before, after = bands[index - 1].sections, bands[index].sections
+        steps += abs(dot(before.contacts[:, -1] - after.contacts[:, 0], after.normals[:, 0])).tolist()
+    return max(steps)
 
 
 def _end(
@@ -175,7 +185,7 @@ def _end(
 ) -> End:
     heading, vertex = band.sections.headings[tip] * (1 if tip else -1), band.run.ends[tip]
     triangles = edges.triangles_at(vertex)
-    normals = edges.normals[triangles]
+    normals = edges.true_normals(triangles, band.run.points[tip])
     across = abs(normals @ heading) * (abs(normals @ band.run.normals[:, tip].T).max(axis=1) < SMOOTH)
     normal = normals[best := across.argmax()]
     stop = surface_of(face := edges.body.faces[edges.body.labels[triangles[best]]])

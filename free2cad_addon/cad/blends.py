@@ -18,7 +18,7 @@ from .profile import Segments
 from .references import Edge, Face
 from .shapes import Shape, Step
 from .surfaces import Faceted, Surface
-from .tools import Tools, solid_of, tool_of
+from .tools import Tools, tool_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def blend_steps(
         if chains := found.chains(run for edge in named for run in found.named(edge) if run.convex == convex):
             plan = plan_of(owner, found, partial(_surface_of, found), chains, size, is_round, segments)
             bodies = bodies_of(plan, owner, number)
-            check_fit(plan, solid_of(tools), bodies[: len(plan.tubes)])
+            check_fit(plan, found, bodies[: len(plan.tubes)])
             blend = Blend(owner, tuple(named), size, is_round, plan, united(bodies))
             steps.append(Step("subtract" if convex else "add", blend))
             tools = (*tools, tool_of(steps[-1], segments))
@@ -84,11 +84,11 @@ def blend_steps(
 
 
 def _surface_of(edges: Edges, face: Face) -> HasGap:
-    """A ball cannot roll smoothly on facets, so an earlier fillet with no simple form gives its pipe."""
+    """A ball cannot roll smoothly on facets, so an earlier blend with no simple form gives its sweep."""
     surface = edges.surface(face)
     blends = (tool.shape for tool in edges.tools if isinstance(tool.shape, Blend))
-    pipes = (band.pipe for blend in blends for band in blend.bands if band.face == face)
-    return next(filter(None, pipes), surface) if isinstance(surface, Faceted) else surface
+    sweeps = (band.swept for blend in blends for band in blend.bands if band.face == face)
+    return next(sweeps, surface) if isinstance(surface, Faceted) else surface
 
 
 def largest_size(

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from ..sketch.polyline import diagonal, dot, norms, unit
-from .bodies import Body, labelled, united
+from .bodies import PRECISION, Body, labelled, united
 from .geometry import FLUSH, Mesh, Plane, Vector, about, area_vectors, moved, transformed_mesh, vector
 from .profile import Segments, rotation
 from .references import MESH, Face
@@ -141,9 +141,7 @@ class Copies(Shape):
         one = body_of(self.shape, segments)
         return united(
             [
-                Body(
-                    transformed_mesh(one.mesh, matrix), one.labels, [self.face_of(name, f) for f in one.faces]
-                )
+                Body(_copy_of(one, matrix), one.labels, [self.face_of(name, f) for f in one.faces])
                 for name, matrix in self.places.items()
             ]
         )
@@ -167,6 +165,13 @@ class Copies(Shape):
     def grown(self, distances: Distances) -> tuple[Step, ...]:
         shape = grown_as("add", self.shape, distances)
         return (Step("add", replace(self, shape=shape)),) if shape else ()
+
+
+def _copy_of(body: Body, matrix: np.ndarray) -> Mesh:
+    """A point that all but lies on a mirror stays put: booleans dent flat faces, and two dents make a void."""
+    mesh, own = transformed_mesh(body.mesh, matrix), body.mesh.vertices
+    stays = norms(mesh.vertices - own) < 2 * PRECISION * diagonal(body.box)
+    return Mesh(np.where(stays[:, None], own, mesh.vertices), mesh.triangles)
 
 
 @dataclass(frozen=True)

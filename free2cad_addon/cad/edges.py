@@ -15,7 +15,7 @@ from ..sketch.polyline import diagonal, dot, length, norms, resample, unit
 from .compounds import OwnMesh
 from .geometry import area_vectors, cross, vector
 from .references import MESH, Edge, Face
-from .surfaces import Faceted, Surface
+from .surfaces import Faceted, Round, Surface
 from .tools import Tools, labelled_solid
 
 SMOOTH = math.cos(math.radians(12.5))  # the facets of a round face bend less than this
@@ -27,7 +27,8 @@ def rim(owner: str, tool: int, number: int) -> Face:
     return Face(owner, f"rim {tool} #{number}")
 
 
-_RIM = re.compile(r"(^|/)rim \d+ #\d+$")
+def is_rim(face: Face) -> bool:
+    return bool(re.search(r"(^|/)rim \d+ #\d+$", face.name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +85,24 @@ class Edges:
         self._known: dict[int, list[tuple[tuple[bool, int], Run]]] = {}
 
     def surface(self, face: Face) -> Surface | Faceted:
-        for tool in self.tools:
-            if isinstance(tool.shape, OwnMesh) and face.operation == MESH:
-                return tool.shape.flat(tool.shape.faces.index(face))
-            if face.operation in tool.owners and face in tool.surfaces:
-                return tool.surfaces[face]
-        return Faceted(self.body.mesh.corners[self.body.labels == self.body.faces.index(face)])
+        if face.operation == MESH and isinstance(shape := self.tools[0].shape, OwnMesh):
+            return shape.flat(shape.faces.index(face))
+        return self._as_made(face) or Faceted(
+            self.body.mesh.corners[self.body.labels == self.body.faces.index(face)]
+        )
+
+    def _as_made(self, face: Face) -> Surface | None:
+        makers = (tool for tool in self.tools if face.operation in tool.owners and face in tool.surfaces)
+        return next((tool.surfaces[face] for tool in makers), None)
+
+    def true_normals(self, triangles: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """At a corner of each triangle. What is decided by a facet's own normal changes with the facets."""
+        mesh, labels, normals = self.body.mesh, self.body.labels[triangles], self.normals[triangles]
+        for label in set(labels.tolist()):
+            if isinstance(surface := self._as_made(self.body.faces[label]), Round):
+                inside = points + 1e-3 * (mesh.vertices[mesh.triangles[triangles]].mean(axis=1) - points)
+                normals[labels == label] = surface.gap(inside[labels == label])[1]  # a pole has none
+        return normals
 
     def triangles_at(self, vertex: int) -> np.ndarray:
         return np.flatnonzero(self.body.mesh.triangles.ravel() == vertex) // 3
@@ -108,7 +121,7 @@ class Edges:
         mesh, labels, normals = self.body.mesh, self.body.labels, self.normals
         start, end = mesh.triangles.ravel(), mesh.triangles[:, (1, 2, 0)].ravel()
         left, right = np.arange(len(start)) // 3, self.twins // 3
-        real = np.array([not _RIM.search(face.name) for face in self.body.faces], bool)[labels]
+        real = np.array([not is_rim(face) for face in self.body.faces], bool)[labels]
         kept = np.flatnonzero((labels[left] < labels[right]) & real[left] & real[right])
         kept = kept[abs(dot(normals[left[kept]], normals[right[kept]])) < SMOOTH]
         start, end, left, right = start[kept], end[kept], left[kept], right[kept]
@@ -139,19 +152,20 @@ class Edges:
             if path:
                 bends = [each for each in path[:-1] if not straight[each]] + path[-1:]
                 points, tips = self.body.mesh.vertices[[start[path[0]], *end[bends]]], [path[0], path[-1]]
-                ends, normals = (
-                    (int(start[tips[0]]), int(end[tips[1]])),
-                    self.normals[[left[tips], right[tips]]],
-                )
-                run = Run((one, other), ends, points, normals, bool(convex[path[0]]))
+                ends = int(start[tips[0]]), int(end[tips[1]])
+                normals = self.true_normals(np.append(left[tips], right[tips]), points[[0, -1, 0, -1]])
+                run = Run((one, other), ends, points, normals.reshape(2, 2, 3), bool(convex[path[0]]))
                 if length(points) > self._shortest and not self._is_tangent(run):
                     found.append(((is_loop, int(kept[place])), run))
         return found
 
     def _is_tangent(self, run: Run) -> bool:
         """A small fillet can meet the large facets of its own face at a slight angle."""
-        names = [f"/{face}" for face in run.faces]
-        return dot(*run.normals).min() > SLIGHT and any(
+        return dot(*run.normals).min() > SLIGHT and self._made_tangent(run.faces)
+
+    def _made_tangent(self, faces: tuple[Face, Face]) -> bool:
+        names = [f"/{face}" for face in faces]
+        return any(
             names[side].endswith(f"/{one}") and names[1 - side].endswith(f"/{other}")
             for tool in self.tools
             for one, other in tool.shape.tangent_faces()
@@ -225,18 +239,20 @@ class Edges:
         while True:
             for other in self.at_vertex(run.ends[1]):
                 turned = other if other.ends[0] == run.ends[1] else other.backward()
-                if other not in used and runs_on(run, turned):
+                if other not in used and self.runs_on(run, turned):
                     used.add(other)
                     found.append(run := turned)
                     break
             else:
                 return found
 
-
-def runs_on(run: Run, other: Run) -> bool:
-    """Whether one run continues another with no corner."""
-    alike = (dot(run.normals[:, 1], other.normals[:, 0]) > SMOOTH).all()
-    return bool(run.ends[1] == other.ends[0] and run.convex == other.convex and alike)
+    def runs_on(self, run: Run, other: Run) -> bool:
+        """Whether one run continues another with no corner. The tip of a dome is none."""
+        sides = zip(dot(run.normals[:, 1], other.normals[:, 0]), run.faces, other.faces, strict=True)
+        return (run.ends[1], run.convex) == (other.ends[0], other.convex) and all(
+            cosine > SMOOTH or own == next_one or (cosine > SLIGHT and self._made_tangent((own, next_one)))
+            for cosine, own, next_one in sides
+        )
 
 
 def _spread(runs: list[Run]) -> np.ndarray:

@@ -121,16 +121,41 @@ class Pipe:
     radius: float  # negative if the material is outside
 
     def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        steps, arms = np.diff(self.spine, axis=0), points[:, None] - self.spine[:-1]
-        shares = dot(arms, steps) / (dot(steps, steps) + 1e-300)
-        rows, nearest = (
-            np.arange(len(points)),
-            norms(arms - shares.clip(0, 1)[..., None] * steps).argmin(axis=1),
-        )
-        low, high = np.where(nearest, 0, -np.inf), np.where(nearest < len(steps) - 1, 1, np.inf)
-        away = arms[rows, nearest] - shares[rows, nearest].clip(low, high)[:, None] * steps[nearest]
+        nearest, shares = _along(self.spine, points)
+        away = points - self.spine[nearest] - shares[:, None] * np.diff(self.spine, axis=0)[nearest]
         sign = math.copysign(1, self.radius)
         return sign * norms(away) - self.radius, sign * unit(away)
+
+
+@dataclass(frozen=True, eq=False)
+class Ruled:
+    """What a line sweeps as its ends run along two polylines, and straight on past them."""
+
+    borders: np.ndarray  # (2, m, 3); seen from outside, the first is on the left
+
+    def gap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first, across = self.borders[0], self.borders[1] - self.borders[0]
+        widths = (dot(points[:, None] - first, across) / dot(across, across)).clip(-0.5, 1.5)
+        feet, rows = first + widths[..., None] * across, np.arange(len(points))  # on each line
+        nearest, shares = _along(feet, points)
+        slopes = unit(np.gradient(feet, axis=1))
+
+        def between(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+            return values[rows, nearest] + shares[:, None] * (
+                values[rows, nearest + 1] - values[rows, nearest]
+            )
+
+        normals = between(unit(cross(np.broadcast_to(across, feet.shape), slopes)), shares.clip(0, 1))
+        return dot(points - between(feet, shares), unit(normals)), unit(normals)
+
+
+def _along(lines: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's nearest piece of a polyline, (m, 3) or (n, m, 3), and its share of the way along that."""
+    steps, arms = np.diff(lines, axis=-2), points[:, None] - lines[..., :-1, :]
+    shares = dot(arms, steps) / (dot(steps, steps) + 1e-300)
+    nearest = norms(arms - shares.clip(0, 1)[..., None] * steps).argmin(axis=1)
+    low, high = np.where(nearest, 0, -np.inf), np.where(nearest < shares.shape[1] - 1, 1, np.inf)
+    return nearest, shares[np.arange(len(points)), nearest].clip(low, high)
 
 
 @dataclass(frozen=True, eq=False)
