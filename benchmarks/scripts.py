@@ -33,7 +33,7 @@ from free2cad_addon.cad.variables import set_variable
 from free2cad_addon.errors import Free2CADError
 from free2cad_addon.formats.files import MILLIMETRES
 from free2cad_addon.formats.write.scripts import build123d_script, openscad
-from free2cad_addon.formats.write.scripts.script import APPROXIMATE, script_of
+from free2cad_addon.formats.write.scripts.script import APPROXIMATE, DOUBTFUL, script_of
 from free2cad_addon.sketch.polyline import diagonal, norms
 
 from .random_programs import random_program
@@ -51,7 +51,7 @@ class Trial(NamedTuple):
     parameter: str  # empty for the script as it is written
     error: float
     change: float = 0.0  # that the edit makes here, measured as the error is
-    approximate: bool = False  # as the script says of this parameter
+    approximate: bool = False  # as the script says of this parameter, or of a fillet
     failure: str = ""  # why the script gave no solid
 
 
@@ -126,6 +126,7 @@ def trials(
     text, far = text_of(script), 2.5 * LIMITS[path.suffix]
 
     def tried(code: str, here: Result, parameter: str = "", approximate: bool = False) -> Trial:
+        approximate |= DOUBTFUL in code
         path.write_text(code, encoding="utf-8")
         change = distance(triangles_of(result), triangles_of(here), far) if parameter else 0.0
         try:
@@ -158,7 +159,7 @@ def trials(
 
 def verdict(trial: Trial, limit: float) -> str:
     if trial.failure:
-        return REFUSED if trial.failure.startswith(REFUSED) else "fails"
+        return REFUSED if trial.failure.startswith(REFUSED) else "fails" + ", as it warns" * trial.approximate
     if trial.error <= limit:
         return "agrees"
     return "differs, as it warns" if trial.approximate else "differs"

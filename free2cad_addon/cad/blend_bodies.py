@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 
@@ -20,8 +21,6 @@ from .edges import rim
 from .geometry import Mesh, axes_for, cross
 from .references import Face
 from .surfaces import Flat
-
-STUB = 8  # how many times its size a tube goes on, for a mitre
 
 
 def bodies_of(plan: Plan, owner: str, number: int) -> list[Body]:
@@ -124,7 +123,8 @@ def _ended(
 def _stub(plan: Plan, end: End, other: End, rims: Iterator[Face]) -> Body:
     """A tube's end carried on."""
     back = end.band.sections.at(end.tip).shifted(-plan.margin * end.heading)
-    both = back, end.band.beyond(end.tip, STUB * plan.size, plan.size)
+    both = back, end.band.beyond(end.tip, plan.stub, plan.size)
+    plan = replace(plan, facets=plan.earlier.get(end, plan).facets)
     rings = np.concatenate([_rings(plan, each, plan.mitre_corner(end, other, each)) for each in both])
     return _skinned(
         rings,

@@ -69,10 +69,10 @@ def _at_handover(before: Band, after: Band, size: float) -> tuple[Band, Band]:
         first = _section(after, first.points[0] + behind * first.headings[0], size)
     if norms(last.contacts - first.contacts).max() > 0.01 * size:
         raise MisfitError
-    return _ending_at(before, -1, last.points[0], size), _ending_at(after, 0, first.points[0], size)
+    return ending_at(before, -1, last.points[0], size), ending_at(after, 0, first.points[0], size)
 
 
-def _ending_at(band: Band, tip: int, point: np.ndarray, size: float) -> Band:
+def ending_at(band: Band, tip: int, point: np.ndarray, size: float) -> Band:
     way = -1 if tip else 1
     points = band.sections.points[::way]  # from that tip
     along, slide = distances_along(points), way * (point - points[0]) @ band.sections.headings[tip]
@@ -84,4 +84,5 @@ def _ending_at(band: Band, tip: int, point: np.ndarray, size: float) -> Band:
         1 if band.is_straight else max(round(float(norms(kept[0] - point)) / along[1]), 1 + (len(kept) < 2))
     )
     points = np.vstack([np.linspace(point, kept[0], min(count, 16), endpoint=False), kept])[::way]
-    return replace(band, sections=sections_of(points, band.surfaces, band.run.convex, size, True))
+    is_round = band.sections.centres is not None
+    return replace(band, sections=sections_of(points, band.surfaces, band.run.convex, size, is_round))

@@ -7,21 +7,23 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ..sketch.polyline import diagonal, dot, norms
+from ..sketch.polyline import diagonal, dot, length, norms
 from .blend_bands import Band, band_along, sag_of
-from .blend_joints import faded, joined
+from .blend_joints import ending_at, faded, joined
 from .blend_sections import HasGap, MisfitError, Sections, gaps_short_of, point_with_gaps
 from .edges import SMOOTH, Chain, Edges
+from .geometry import cross
 from .profile import Segments, segments_for
 from .references import Face
 from .surfaces import Round
 
+STUB = 8  # how many times its size a tube goes on, for a mitre
 RAMP = 8  # the run for each rise with which a tool leaves a round face, whose facets lie off its surface
 
 
@@ -79,6 +81,11 @@ class Plan:
     tubes: tuple[Tube, ...]
     mitres: tuple[tuple[End, End], ...]  # each is what the two tubes would share if they went on
     patches: tuple[Patch, ...]
+    earlier: dict[End, Plan]  # the ends in its mitres that are those of earlier fillets
+
+    @property
+    def stub(self) -> float:
+        return STUB * max(each.size for each in (self, *self.earlier.values()))
 
     @property
     def margin(self) -> float:
@@ -109,6 +116,7 @@ def plan_of(
     size: float,
     is_round: bool,
     segments: Segments,
+    before: Sequence[Plan],
 ) -> Plan:
     """Of chains that are all convex or all concave. Raises MisfitError."""
     names: Counter[str] = Counter()
@@ -138,24 +146,35 @@ def plan_of(
     gap = margin if chains[0][0].convex else -margin
 
     counts = Counter(chain[tip].ends[tip] for chain, own in zip(chains, tips, strict=True) for tip in own)
+    met: dict[int, tuple[End, Plan]] = {}  # by vertex
     for strip, own in zip(strips, tips, strict=True):
         for tip in own:
-            if not is_round and _end(edges, surface_of, strip[tip], tip, counts).way == "square":
+            if (end := _end(edges, surface_of, strip[tip], tip, counts)).way != "square":
+                continue
+            if counts[end.vertex] == 1 and (found := _earlier_end(end, before)):
+                strip[tip], met[end.vertex] = ending_at(end.band, tip, found[0].point, size), found
+            elif not is_round:
                 strip[tip] = faded(strip[tip], tip, size)
+
+    def end_of(band: Band, tip: int) -> End:
+        end = _end(edges, surface_of, band, tip, counts)
+        return _against_wall_of(end, met[end.vertex][0]) if end.vertex in met else end
+
     tubes = tuple(
-        Tube(tuple(strip), tuple(_end(edges, surface_of, strip[tip], tip, counts) for tip in own))
+        Tube(tuple(strip), tuple(end_of(strip[tip], tip) for tip in own))
         for strip, own in zip(strips, tips, strict=True)
     )
     meeting = defaultdict(list)
     for end in (end for tube in tubes for end in tube.ends):
         meeting[end.vertex].append(end)
     mitres = tuple((ends[0], ends[1]) for ends in meeting.values() if ends[0].way == "mitre")
+    mitres += tuple((meeting[vertex][0], end) for vertex, (end, _) in met.items())
     patches = tuple(
         _patch(face_between([face for end in ends for face in end.band.run.faces]), ends, size, gap)
         for ends in meeting.values()
         if len(ends) == 3
     )
-    return Plan(size, gap, facets, tubes, mitres, patches)
+    return Plan(size, gap, facets, tubes, mitres, patches, dict(met.values()))
 
 
 def _clearance(band: Band, segments: Segments) -> float:
@@ -194,6 +213,34 @@ def _end(
     if (heading @ normal > 0) == band.run.convex:
         return End(band, tip, "past", heading, face, stop, normal)
     return End(band, tip, "mitre" if counts[vertex] == 2 else "against", heading, face, stop, normal)
+
+
+def _earlier_end(end: End, before: Sequence[Plan]) -> tuple[End, Plan] | None:
+    """A fillet that ends at an inside corner lengthens the next edge, whose blend must mitre with it."""
+    for plan, other in ((old, each) for old in before for tube in old.tubes for each in tube.ends):
+        own, theirs = end.band, other.band
+        if (
+            other.way == "against"
+            and theirs.sections.centres is not None
+            and not (own.is_curved or theirs.is_curved)
+            and own.run.convex == theirs.run.convex
+            and other.face in own.run.faces
+        ):
+            borders = theirs.sections.contacts[:, other.tip]
+            borders = borders + np.outer(other.slides(borders), other.heading)
+            back, aside = (end.point - other.point) @ end.heading, cross(end.point - other.point, end.heading)
+            is_there = max(norms(borders - end.point).min(), norms(aside)) < 0.05 * plan.size
+            if is_there and back < 0.9 * length(own.sections.points):
+                return other, plan
+    return None
+
+
+def _against_wall_of(end: End, other: End) -> End:
+    """Against the face of the other's edge that its own edge lacks."""
+    normals = other.band.sections.normals[:, other.tip]
+    side = int(abs(normals @ end.heading).argmax())
+    face, stop = other.band.run.faces[side], other.band.surfaces[side]
+    return End(end.band, end.tip, "against", end.heading, face, stop, normals[side])
 
 
 def _patch(face: Face, ends: list[End], size: float, gap: float) -> Patch:

@@ -74,7 +74,10 @@ def blend_steps(
     for number, ((_, convex), named) in enumerate(sorted(passes.items())):
         found = edges_of(tools)
         if chains := found.chains(run for edge in named for run in found.named(edge) if run.convex == convex):
-            plan = plan_of(owner, found, partial(_surface_of, found), chains, size, is_round, segments)
+            before = [tool.shape.plan for tool in tools if isinstance(tool.shape, Blend)]
+            plan = plan_of(
+                owner, found, partial(_surface_of, found), chains, size, is_round, segments, before
+            )
             bodies = bodies_of(plan, owner, number)
             check_fit(plan, found, bodies[: len(plan.tubes)])
             blend = Blend(owner, tuple(named), size, is_round, plan, united(bodies))

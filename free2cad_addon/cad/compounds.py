@@ -168,7 +168,7 @@ class Copies(Shape):
 
 
 def _copy_of(body: Body, matrix: np.ndarray) -> Mesh:
-    """A point that all but lies on a mirror stays put: booleans dent flat faces, and two dents make a void."""
+    """A point very near a mirror stays put: booleans dent flat faces, and two dents would make a void."""
     mesh, own = transformed_mesh(body.mesh, matrix), body.mesh.vertices
     stays = norms(mesh.vertices - own) < 2 * PRECISION * diagonal(body.box)
     return Mesh(np.where(stays[:, None], own, mesh.vertices), mesh.triangles)

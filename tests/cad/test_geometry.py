@@ -7,13 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from manifold3d import Manifold
 from OCP.BRepAdaptor import BRepAdaptor_Surface
 from OCP.TopAbs import TopAbs_FACE
 from OCP.TopoDS import TopoDS
 
 from free2cad_addon.cad import edits, features
+from free2cad_addon.cad.bodies import solid_from, to_mesh
+from free2cad_addon.cad.compounds import Copies, OwnMesh, Reflections
+from free2cad_addon.cad.edges import is_rim
 from free2cad_addon.cad.evaluation import work_out
-from free2cad_addon.cad.geometry import Plane
+from free2cad_addon.cad.geometry import Plane, area_vectors
 from free2cad_addon.cad.kinds import Extrusion, Mirror, Revolution, Shell, Sweep
 from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon, Sag, Slot
 from free2cad_addon.cad.program import Program
@@ -22,6 +26,7 @@ from free2cad_addon.formats.read.step_mesher import parts_of
 from free2cad_addon.formats.write.brep import building, kernel
 from free2cad_addon.formats.write.brep.agreement import near_line
 from free2cad_addon.formats.write.brep.job import exact_solid, stitched_solid
+from free2cad_addon.sketch.polyline import norms
 
 UPRIGHT = Plane(u=(1, 0, 0), v=(0, 0, 1))
 SPANDREL = 1 - math.pi / 4  # the area between a square corner and a fillet of radius 1
@@ -249,6 +254,70 @@ def test_a_chamfer_on_an_edge_that_smooths_out_ends_alike_on_any_facets():
     result = part(BOX, mitred, blend(0.05, (1.88, 1.38, 0.88), is_round=False))
     tops = [fillet_on(result, count).bands[0].sections.points[:, 2].max() for count in (48, 64, 128)]
     assert np.ptp(tops) < 1e-3
+
+
+def rim_area(result):
+    body = result.edges.body
+    return norms(area_vectors(body.mesh.corners))[np.array([*map(is_rim, body.faces)])[body.labels]].sum()
+
+
+@pytest.mark.parametrize("turn", [math.pi, 1.5 * math.pi])
+def test_a_fillet_runs_over_the_tip_of_a_dome(turn):
+    section = Outline(((0, 0), (1, 0), (1, 0.5), (0, 1.5)), (0, 0, 0.35, 0))
+    dome = part(Revolution("add", UPRIGHT, Profile(section), turn), blend(0.1, (1, 0, 0.25)))
+    result = work_out(dome.program, 128)
+    assert not result.outcomes[-1].failed and len(result.solid.decompose()) == 1
+    assert rim_area(result) < 1e-3
+
+
+def test_a_fillet_mitres_with_an_earlier_one_at_an_inside_corner():
+    ell = raised(Outline.through(np.array([(0, 0), (4, 0), (4, 1), (1, 1), (1, 3), (0, 3)])), 1)
+    result = part(ell, blend(0.3, (3, 1, 1)), blend(0.3, (1, 2, 1)))
+    volume = 6 - 5 * SPANDREL * 0.3**2 - (5 / 3 - math.pi / 2) * 0.3**3
+    assert work_out(result.program, 192).solid.volume() == pytest.approx(volume, abs=2e-4)
+    assert kernel.volume(exact_solid(result.program, print)) == pytest.approx(volume, rel=1e-6)
+
+
+def test_a_chamfer_on_round_faces_has_unbroken_edges_and_a_smooth_surface():
+    chamfered = part(ROD, hole((1, 0, 1.5), 0.8), blend(0.15, (1, 0, 1.9), is_round=False))
+    runs = [run for run in chamfered.edges.runs if "chamfer" in {face.operation for face in run.faces}]
+    assert [len(set(run.ends)) for run in runs] == [1, 1]
+    (band,) = fillet_on(chamfered, 48).bands
+    fine = fillet_on(chamfered, 512).bands[0].sections.contacts.mean(axis=0)
+    gaps, normals = band.swept.gap(fine + np.array([0.01, 0, 0]))
+    assert gaps == pytest.approx(0.01 * normals[:, 0], abs=2e-3) and gaps.min() > 0
+
+
+def test_a_chamfer_leaves_no_skin_where_it_runs_onto_a_slanting_fillet():
+    wedge = raised(RegularPolygon((0, 0), 3, 3), 2)
+    first = part(wedge, blend(0.3, (-1.5, 0, 2)))
+    result = part(*first.program.operations, blend(0.2, (0.75, 1.3, 2), is_round=False))
+    flat = next(band for band in fillet_on(result, 48).bands if band.is_straight)
+    body = result.edges.body
+    points = body.mesh.corners[body.labels == body.faces.index(flat.face)].reshape(-1, 3)
+    assert abs(flat.surface.gap(points)[0]).max() < 1e-5 and rim_area(result) < 1e-4
+
+
+def test_an_edge_runs_on_round_a_small_fillet_on_any_facets():
+    half = raised(Outline(((0, -1), (0, 1)), (0, 1)), 1)
+    program = part(half, blend(0.03, (0, 1, 0.5))).program
+    for count in (48, 128):
+        edges = work_out(program, count).edges
+        assert len(edges.chains([edges.nearest(np.array([0, 0, 1.0]))])[0]) == 3
+
+
+def test_fillets_that_overlap_a_little_fit_on_no_facets():
+    pocket = Extrusion("subtract", Plane((0, 0, 1)), Profile(Circle((0, 0), 1)), 0.36)
+    program = part(BOX, pocket, blend(0.2, (1, 0, 1), (1, 0, 0.64))).program
+    assert all(work_out(program, count).outcomes[-1].failed for count in (48, 96))
+
+
+def test_a_dented_face_and_its_mirror_image_leave_no_void():
+    mesh = to_mesh(Manifold.cube((1, 1, 1)).refine(2))
+    mesh.vertices[(mesh.vertices == (0.5, 0.5, 1)).all(axis=1), 2] -= 2e-6
+    copy = Copies("mirror", OwnMesh(mesh), Reflections((0, 0, 1), (("z", (0, 0, 1)),))).body(48)
+    assert copy.box[0, 2] == pytest.approx(1 - 2e-6, abs=1e-12)
+    assert (solid_from(mesh) + copy.solid).surface_area() == pytest.approx(10)
 
 
 def test_a_hole_to_the_far_side_of_a_rod_leaves_no_skin_on_any_facets():

@@ -114,7 +114,18 @@ def with_formulas(span="span", gauge="gauge"):
 
 
 # Each part, and the parameters to change in it.
+def corner():
+    """Its second fillet mitres with the first."""
+    ell = Outline.through(np.array([(0, 0), (30, 0), (30, 10), (10, 10), (10, 24), (0, 24)]) * MM)
+    return built(
+        Extrusion("add", Plane(), Profile(ell), 10 * MM, name="Corner"),
+        blend((20, 10, 10), 7),
+        blend((10, 20, 10), 5),
+    )
+
+
 EDITS = {
+    corner: ("fillet_radius",),
     tray: ("fillet_radius", "shell_thickness"),
     pad: ("peg_taper", "peg_depth"),
     lever: ("arm_rotation", "arm_width"),

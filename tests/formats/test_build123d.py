@@ -4,10 +4,11 @@ import runpy
 from dataclasses import replace
 
 import pytest
-from script_parts import EDITS, check_edits, with_formulas
+from script_parts import EDITS, blend, box, built, check_edits, with_formulas
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated
+from free2cad_addon.cad.kinds import Mirror
 from free2cad_addon.cad.profile import Circle, Profile
 
 build123d = pytest.importorskip("build123d")
@@ -30,6 +31,11 @@ def test_a_changed_parameter_gives_the_solid_of_the_same_edit(part, tmp_path):
 @pytest.mark.parametrize("names", [("part", "bd"), ("extruded", "abs"), ("plate_width", "through")])
 def test_a_variable_never_takes_one_of_the_scripts_own_names(names, tmp_path):
     check_edits(with_formulas(*names), (), tmp_path / "part.py")
+
+
+def test_a_rounded_part_fuses_with_its_image_in_a_slanting_face(tmp_path):
+    block = box("Block", 40, 30, 10, taper=0.14), blend((0, 0, 0), 2, "all")
+    check_edits(built(*block, Mirror(at=((0.0, -0.0143, 0.005),))), (), tmp_path / "part.py")
 
 
 def test_edits_carry_through(check_script_edits):

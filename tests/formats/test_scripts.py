@@ -1,8 +1,9 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from script_parts import EDITS, MM, blend, box, built, check_edits, hole, with_formulas
+from script_parts import EDITS, MM, blend, box, built, check_edits, hole, tray, with_formulas
 
 import free2cad_addon as f2c
 from benchmarks.exports import READERS, error_of, generated
@@ -14,10 +15,24 @@ from free2cad_addon.cad.kinds import Extrusion, Shell
 from free2cad_addon.cad.profile import Circle, Profile, RegularPolygon
 from free2cad_addon.formats.write.scripts import nudging
 from free2cad_addon.formats.write.scripts.build123d_script import build123d_script
+from free2cad_addon.formats.write.scripts.script import DOUBTFUL
 
 
 def lines_of(program):
     return build123d_script(program).decode().splitlines()
+
+
+def test_a_script_warns_of_a_chamfer_that_fades_out():
+    mitred = box("Block", 40, 30, 10), blend(((20, 0, 10), (0, 15, 10)), 4)
+    fading = blend((18.8, 13.8, 8.8), 0.5, is_round=False)
+    assert not [line for line in lines_of(built(*mitred)) if DOUBTFUL in line]
+    assert f"# Check step 3: {DOUBTFUL}." in lines_of(built(*mitred, fading))
+
+
+def test_a_lip_of_no_height_is_left_out():
+    *hollow, lid = tray().operations
+    lines = lines_of(f2c.Program((*hollow, replace(lid, lip=0.0))))
+    assert not [line for line in lines if "&" in line]
 
 
 def test_variables_formulas_and_holds_are_written_out():

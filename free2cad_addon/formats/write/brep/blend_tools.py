@@ -18,7 +18,6 @@ from OCP.ShapeFix import ShapeFix_Solid
 from OCP.TopoDS import TopoDS, TopoDS_Shape, TopoDS_Wire
 
 from ....cad.blend_bands import Band
-from ....cad.blend_bodies import STUB
 from ....cad.blend_plans import End, Patch, Plan
 from ....cad.blend_sections import HasGap, Sections, arcs
 from ....cad.geometry import about, cross
@@ -74,7 +73,7 @@ def _tube(plan: Plan, band: Band, ends: list[End], balls: dict[End, Patch], flus
 def _stub(plan: Plan, end: End, other: End) -> TopoDS_Shape:
     band, section, way = end.band, end.band.sections.at(end.tip), 1 if end.tip else -1
     wire = _wire(section, plan.mitre_corner(end, other, section))
-    reach = min(STUB * plan.size, math.inf if band.is_straight else 0.4 * math.pi * _radius(band))
+    reach = min(plan.stub, math.inf if band.is_straight else 0.4 * math.pi * _radius(band))
     return _swept(band, wire, end.tip, *sorted((0.0, way * reach)))
 
 

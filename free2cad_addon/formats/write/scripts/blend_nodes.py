@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....cad.blend_plans import End
 from ....cad.blend_sections import ASKEW
 from ....cad.blends import Band, Blend
 from ....cad.edges import SMOOTH, Run, edges_of
 from ....cad.geometry import Plane, axes_for, box_of, cross, vector
-from ....cad.surfaces import Round
+from ....cad.surfaces import Flat, Round
 from ....cad.tools import Tools
 from ....sketch.polyline import norms, on_circle, unit
 from ...files import MILLIMETRES
@@ -84,7 +85,25 @@ def sweeps(blend: Blend, before: Tools) -> list[Node]:
             headings = sorted(map(_heading, runs), key=lambda each: each @ ASKEW)
             found.append(node("corner", point=runs[0].points[0], headings=headings))
     corners = [each for each in found if each.kind == "corner"]
-    return found[: len(bands)] + sorted(corners, key=lambda each: each.numbers["point"] @ ASKEW)
+    mitres = [ends for ends in blend.plan.mitres if ends[1] in blend.plan.earlier]
+    return [
+        *found[: len(bands)],
+        *sorted(corners, key=lambda each: each.numbers["point"] @ ASKEW),
+        *(
+            node("mitre", *(_stub(end, blend.plan.stub) for end in ends))
+            for ends in sorted(mitres, key=lambda ends: ends[0].point @ ASKEW)
+        ),
+    ]
+
+
+def may_differ(blend: Blend) -> bool:
+    """Whether it has an end that neither script is known to make as it is made here."""
+    return any(
+        end.way == "square"
+        or (end.way != "past" and not (end.band.is_straight and isinstance(end.stop, Flat)))
+        for tube in blend.plan.tubes
+        for end in tube.ends
+    )
 
 
 def _heading(run: Run) -> np.ndarray:
@@ -101,12 +120,24 @@ def _section(band: Band, contacts: np.ndarray) -> dict[str, np.ndarray | float]:
 
 def _straight(band: Band, meeting: dict[int, list[Run]], before: Tools) -> Node:
     run = band.run if _heading(band.run) @ ASKEW > 0 else band.run.backward()
-    across = unit(cross(run.normals[0, 0], _heading(run)))
-    axes = np.array([across, cross(_heading(run), across)])
-    contacts = (band.sections.contacts[:, 0] - band.sections.points[0]) @ axes.T
     stops = [_stop(each, meeting[each.ends[0]], before) for each in (run, run.backward())]
-    section = _section(band, contacts)
-    points = band.sections.points[[0, -1] if run is band.run else [-1, 0]]
+    return _prism(
+        band, run.normals[0, 0], band.sections.points[[0, -1] if run is band.run else [-1, 0]], stops
+    )
+
+
+def _stub(end: End, length: float) -> Node:
+    points = np.array([end.point, end.point + length * end.heading])
+    normal = max(end.band.run.normals[:, 0], key=lambda each: each @ ASKEW)
+    return _prism(end.band, normal, points, [end.heading, -end.heading])
+
+
+def _prism(band: Band, normal: np.ndarray, points: np.ndarray, stops: list[np.ndarray]) -> Node:
+    """`normal` is that of one of its faces."""
+    heading = unit(points[1] - points[0])
+    across = unit(cross(normal, heading))
+    axes = np.array([across, cross(heading, across)])
+    section = _section(band, (band.sections.contacts[:, 0] - band.sections.points[0]) @ axes.T)
     return node("straight", points=points, x_dir=across, stops=stops, **section)  # type: ignore[arg-type]
 
 

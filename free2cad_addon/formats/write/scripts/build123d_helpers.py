@@ -49,5 +49,7 @@ HELPERS = {
     found = list(shapes)
     for plane in planes:
         found += [shape.mirror(plane) for shape in found]
+    for shape in found[len(shapes):]:
+        ShapeFix_ShapeTolerance().SetTolerance(shape.wrapped, tolerance)
     return found[len(shapes):]''',
 }

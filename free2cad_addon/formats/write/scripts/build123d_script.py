@@ -23,6 +23,8 @@ _IMPORTS = """from pathlib import Path
 import build123d as bd
 from OCP.ShapeFix import ShapeFix_ShapeTolerance"""
 _TAIL = """if __name__ == "__main__":
+    if not part.is_valid:
+        raise SystemExit("build123d made no valid solid of this part. Export STEP from Free2CAD instead.")
     bd.export_step(part, Path(__file__).with_suffix(".step"))
 """
 _PLANES = {"(1, 0, 0)(0, 0, 1)": "XY", "(1, 0, 0)(0, -1, 0)": "XZ", "(0, 1, 0)(1, 0, 0)": "YZ"}

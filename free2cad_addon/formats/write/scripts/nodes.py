@@ -91,9 +91,12 @@ class Describer:
     def _steps(self, steps: Sequence[Step], before: Tools) -> list[Node]:
         nodes = []
         for step in steps:
-            nodes.append(self._shape(step.shape, before))
-            nodes[-1].mode = step.mode
-            before = (*before, tool_of(step, self.result.segments))
+            if len(
+                (tool := tool_of(step, self.result.segments)).body.labels
+            ):  # as a lip of no height has not
+                nodes.append(self._shape(step.shape, before))
+                nodes[-1].mode = step.mode
+            before = (*before, tool)
         return nodes
 
     def _shape(self, shape: Shape, before: Tools) -> Node:

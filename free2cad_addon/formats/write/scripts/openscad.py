@@ -185,6 +185,8 @@ def _edge(node: Node, blend: Node) -> str:
     if node.kind == "corner":
         ball = f"ball = {str(blend.detail).lower()}"
         return call("corner", listed(node["point"]), listed(node["headings"]), blend["size"], ball) + ";"
+    if node.kind == "mitre":
+        return _block("intersection()", [_edge(each, blend) for each in node.children])
     if node.kind == "curved":
         stations = np.vectorize(lambda value: f"{value:.6g}")(node.detail.round(9) + 0.0).tolist()
         return _block(f"translate({listed(node['origin'])})", [f"curved_edge({listed(stations)});"])

@@ -12,19 +12,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....cad import formulas
+from ....cad.blends import Blend
 from ....cad.evaluation import Result, work_out
 from ....cad.formulas import Leaf, Name
 from ....cad.program import Program
+from ....cad.shapes import Shape
 from ...files import MILLIMETRES
 from ...finished import exact, finished
 from ...table import one_line
 from . import parameters
+from .blend_nodes import may_differ
 from .expressions import Expressions, number
 from .nodes import RATIOS, BlendNodes, Describer, Node
 from .nudging import Nudger
 from .parameters import FACTORS, THROUGH, Names, Parameter
 
 APPROXIMATE = "a change is followed only roughly"
+DOUBTFUL = "a fillet or a chamfer runs into other features, and may fail or end another way"
 WIDTH = 100  # of a line, where it can be broken
 
 
@@ -125,6 +129,11 @@ class _Writer:
             groups[section.title] = self._size_lines(index)
         comment = self.language.comment
         lines = [line for title, own in groups.items() if own for line in ("", f"{comment} {title}", *own)]
+        outcomes = enumerate(self.result.outcomes, 1)
+        if doubtful := [
+            k for k, each in outcomes if any(_is_doubtful(tool.shape) for tool in each.active_tools)
+        ]:
+            lines = ["", f"{comment} Check {_steps(doubtful)}: {DOUBTFUL}.", *lines]
         sizes = {name: size for size, name in self.variables.items()}
         sizes |= {each.name: size for size, each in self.free.items()}
         through, tolerance = number(self.through.value, 9), 10.0 ** (self.magnitude - 5)
@@ -146,8 +155,7 @@ class _Writer:
             if index in each.operations:
                 texts[each.name] = self._value_of(name, each)
                 if keys := self.expressions.inexact[each]:
-                    numbers = sorted({key.operation + 1 for key in keys})
-                    which = f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+                    which = _steps(sorted({key.operation + 1 for key in keys}))
                     notes[each.name] = f"  {self.language.comment} {APPROXIMATE} in {which}"
         texts |= self.nudger.nodes[index][-1].texts
         return [f"{n} = {texts[n]}{self.language.ending}{notes.get(n, '')}" for n in _in_order(texts)]
@@ -187,6 +195,14 @@ class _Writer:
             )
 
         return formulas.text_of(formulas.rewritten(node, in_script))
+
+
+def _is_doubtful(shape: Shape) -> bool:
+    return isinstance(shape, Blend) and may_differ(shape)
+
+
+def _steps(numbers: list[int]) -> str:
+    return f"step{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
 def _words(code: str) -> set[str]:
