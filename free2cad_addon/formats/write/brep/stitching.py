@@ -48,13 +48,20 @@ def stitched(solid: Edges, tolerance: float) -> TopoDS_Shape:
     regions, maker = skin.regions(), _FaceMaker(skin)
     for _ in range(ROUNDS):
         faces, faulty = maker.faces(loops_of(skin, regions))
-        faulty = faulty or maker.spoilt_in_a_file(faces)
+        faulty = faulty or _spoilt_in_a_file(_solids(skin, faces), faces)
         split = {old: skin.halves(old) for old in faulty & maker.literal if len(old.triangles) > 1}
         if not split and faulty <= maker.literal:
             break
         maker.literal.update(faulty, *split.values())
         regions = [new for old in regions for new in split.get(old, [old])]
     return _solids(skin, faces)
+
+
+def _spoilt_in_a_file(solid: TopoDS_Shape, faces: dict[Region, TopoDS_Face]) -> set[Region]:
+    """A reader mends what it reads, and can spoil a small face in doing so. It keeps the faces' order."""
+    before, after = (list(parts_of(each, TopAbs_FACE)) for each in (solid, read_back(solid)))
+    spoilt = [old for old, new in zip(before, after, strict=False) if not BRepCheck_Analyzer(new).IsValid()]
+    return {region for region, face in faces.items() if any(map(face.IsSame, spoilt))}
 
 
 class _FaceMaker:
@@ -118,13 +125,6 @@ class _FaceMaker:
                 self._sound.add(key)
         return faces, faulty
 
-    def spoilt_in_a_file(self, faces: dict[Region, TopoDS_Face]) -> set[Region]:
-        """A reader mends what it reads, and can spoil a face in doing so. It keeps the faces' order."""
-        solid, regions = _solids(self.skin, faces), {hash(face): region for region, face in faces.items()}
-        before, after = (parts_of(each, TopAbs_FACE) for each in (solid, read_back(solid)))
-        pairs = ((regions[hash(old)], new) for old, new in zip(before, after, strict=False))
-        return {region for region, face in pairs if not self._is_sound(face, region)}
-
     def _is_reversed(self, region: Region, loops: list[Loop]) -> bool:
         """A tiny flat face may have turned over when its corners were merged with others."""
         if not isinstance(region.surface, Flat):
@@ -135,7 +135,7 @@ class _FaceMaker:
             area += cross2(points[:-1], points[1:]).sum() * (1 if is_forward else -1)
         return bool(area < 0)
 
-    def _is_sound(self, face: TopoDS_Shape, region: Region) -> bool:
+    def _is_sound(self, face: TopoDS_Face, region: Region) -> bool:
         """A face whose borders cross by a hair passes as valid, and yet no viewer would show it."""
         if not BRepCheck_Analyzer(face).IsValid():
             return False
