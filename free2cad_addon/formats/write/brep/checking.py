@@ -48,7 +48,7 @@ def matches_as_written(solid: TopoDS_Shape, tools: Tools, size: float) -> bool:
         return True
     return bool(
         near(points, own.corners, 3 * reach).all()
-        and near(points, mesh_of(solid, FACETS * size / 3).corners, reach).all()
+        and near(points, mesh_of(solid, FACETS * size / 3, 0.3).corners, reach).all()
     )
 
 
@@ -57,7 +57,7 @@ def _is_volume_of(tools: Tools, volume: float, size: float) -> bool:
     return bool(abs(volume - truth.volume()) < 2 * FACETS * size * truth.surface_area())
 
 
-def mesh_of(solid: TopoDS_Shape, sag: float) -> Mesh:
+def mesh_of(solid: TopoDS_Shape, sag: float, angle: float = 0.8) -> Mesh:
     copy = BRepBuilderAPI_Copy(solid).Shape()  # the facets are stored in the shape
-    vertices, triangles = tessellated(copy, sag * MILLIMETRES, 0.8)
+    vertices, triangles = tessellated(copy, sag * MILLIMETRES, angle)
     return Mesh(vertices / MILLIMETRES, triangles)
