@@ -29,6 +29,11 @@ def test_a_script_warns_of_a_chamfer_that_fades_out():
     assert f"# Check step 3: {DOUBTFUL}." in lines_of(built(*mitred, fading))
 
 
+def test_a_script_warns_of_a_curved_fillet_that_ends_at_a_slant():
+    notched = box("Block", 40, 30, 10), hole("Notch", (0, 10, 10), 20), blend((0, 0, 10), 1)
+    assert f"# Check step 3: {DOUBTFUL}." in lines_of(built(*notched))
+
+
 def test_a_lip_of_no_height_is_left_out():
     *hollow, lid = tray().operations
     lines = lines_of(f2c.Program((*hollow, replace(lid, lip=0.0))))

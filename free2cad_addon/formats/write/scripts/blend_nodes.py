@@ -98,12 +98,13 @@ def sweeps(blend: Blend, before: Tools) -> list[Node]:
 
 def may_differ(blend: Blend) -> bool:
     """Whether it has an end that neither script is known to make as it is made here."""
-    return any(
-        end.way == "square"
-        or (end.way != "past" and not (end.band.is_straight and isinstance(end.stop, Flat)))
-        for tube in blend.plan.tubes
-        for end in tube.ends
-    )
+    return not all(_is_plain(end) for tube in blend.plan.tubes for end in tube.ends)
+
+
+def _is_plain(end: End) -> bool:
+    if not end.band.is_straight:  # OpenSCAD ends it square
+        return end.way == "past" and bool(abs(end.heading @ end.normal) > SMOOTH)
+    return end.way == "past" or (end.way != "square" and isinstance(end.stop, Flat))
 
 
 def _heading(run: Run) -> np.ndarray:
