@@ -37,8 +37,8 @@ from .view.frame import Frame
 UNEXPLAINED = -2
 PLATE = "Plate"  # what a flat drawing becomes
 DOUBTFUL = 0.04  # cost: a placing with more doubt, or a steady hand's with more bare edge, is reported
-STRAY = 3 * CELL  # length: a shorter unexplained stroke is no misfit
-BELIEVED = 0.3  # nor is one with less of its weight left, since it is hardly taken for an edge
+STRAY = 3 * CELL  # length: a shorter unexplained stroke leaves the parser sure
+BELIEVED = 0.3  # and so does one with less of its weight left, since it is hardly taken for an edge
 OWNED = 0.25  # the share of a stroke that an operation must explain
 MOST_MISSED, MOST_BARE = (
     0.7,
@@ -121,14 +121,13 @@ class Reporter:
             operations.append(self._operation(reading, index, owners, prism))
             operations += [each.transformed(self.frame.to_world) for each in blends.get(index, ())]
         bare = reading.blame > DOUBTFUL + 3 * (ink.tolerance - STEADY)
-        sure = (
-            found is not None
-            and confidence.chance(confidence.measures(reading, found, self.labels)) > confidence.SURE
-        )
-        doubtful = [k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
-        doubtful = [] if sure or not found else doubtful or suspects_in(reading)[:1]
         counts = (ink.lengths > STRAY) & (ink.by_curve(ink.weight / ink.size) > BELIEVED)
         missed = ((reading.curves_explained < AGREES) & counts).any()
+        likely = (
+            not found or confidence.chance(confidence.measures(reading, found, self.labels)) > confidence.SURE
+        )
+        doubtful = [k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
+        doubtful = [] if likely else doubtful or suspects_in(reading)[:1]
 
         def others(index: int) -> list[Operation]:
             return [
@@ -139,7 +138,7 @@ class Reporter:
         return replace(
             self._model(operations, owners, reading.scene.camera),
             doubtful=tuple(places[k] for k in doubtful),
-            sure=sure,
+            sure=likely and not missed,
             hidden_lines=reading.scene.hidden_lines,
             fits=not bare.any() and not missed,
             rivals=dict.fromkeys(range(known, known + len(operations)), list)

@@ -159,3 +159,12 @@ def test_a_cup_with_a_straight_foot_is_turned():
     cup = [Turned.about(np.eye(3), 0j, [0.25, 0.45 + 0.9j], [0.0])]
     manner = Manner(Hand(2.0, 0.7), 0.0, False, liberties=("no_facets", "flat_base"))
     assert sum(by_eye(cup, seed, manner).operations[0].KIND == "revolution" for seed in range(4)) >= 3
+
+
+def test_a_shallow_arc_in_a_straight_side_is_built():
+    corners = [Row(Word.CORNER, x, y) for x, y in ((-0.3, 0), (-0.1, 0), (0.1, 0), (0.3, 0), (0, 0.4))]
+    view = [Row(Word.ORBIT), Row(Word.LENS), Row(Word.CENTRE)]
+    _, (prism,) = built(
+        [*view, Row(Word.ADD_Z, 0, 0.2), *corners[:2], Row(Word.ARC, 0.04), *corners[2:]], None
+    )
+    assert max(prism.shape.bulges) == pytest.approx(0.06)

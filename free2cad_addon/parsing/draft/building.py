@@ -239,7 +239,7 @@ def _with_tangent_arcs(corners: list[complex], bulges: list[float]) -> tuple[lis
         turn = 4 * math.atan(bulges[k])
         miss = math.remainder(cmath.phase(onward / into) - turn, math.tau)
         lean = cmath.phase(chord / into * cmath.rect(1, -(turn + miss) / 2))
-        if max(abs(miss) / 2, abs(lean)) < 1.5 * IN_LINE:
+        if max(abs(miss) / 2, abs(lean)) < 1.5 * IN_LINE and abs(turn + miss) > THINNEST:
             # Both ends slide along their lines, until the chord halves the turn.
             heading = into * cmath.rect(1, (turn + miss) / 2)
             slide = cross(heading, chord) / (2 * cross(heading, into))

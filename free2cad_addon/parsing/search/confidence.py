@@ -15,7 +15,7 @@ from ..tolerances import AGREES, CELL, NOTICEABLE, PROMISING
 from .hypotheses import Hypothesis
 
 CALIBRATION = WEIGHTS / "confidence.json"
-SURE = 0.75  # the chance from which the parser says that it is
+SURE = 0.55  # the chance from which the parser says that it is
 
 
 def measures(reading: Reading, found: Hypothesis, labels: Labels | None) -> dict[str, float]:
