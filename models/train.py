@@ -6,6 +6,7 @@ Each learns from what the ones before it output. Run the command again to go on 
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -68,7 +69,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    stages = {"strokes": strokes, "reader": partial(reader, arguments.minutes), "ranker": ranker}
+    stages: dict[str, Callable[[], None]] = {
+        "strokes": strokes,
+        "reader": partial(reader, arguments.minutes),
+        "ranker": ranker,
+    }
     for name in arguments.networks:
         torch.manual_seed(0)
         stages[name]()

@@ -15,7 +15,8 @@ from free2cad_addon.cad.solid import build
 from free2cad_addon.cli import main
 from free2cad_addon.sketch.polyline import length, on_circle
 from free2cad_addon.sketch.tracing import trace
-from models.photos import Look, photograph, traced
+from free2cad_addon.sketch.tracing.slant import warped
+from models.photos import Look, photograph
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "bracket.jpg"
 FRONT = np.array([[200, 250], [500, 250], [500, 500], [200, 500], [200, 250]], float)
@@ -47,10 +48,13 @@ def drawn(lines=BOX, width=3, size=(800, 600)):
     ids=lambda look: look.pen,
 )
 def test_only_the_pens_lines_are_traced(look):
-    sketch, nearest = traced(f2c.Sketch(tuple(BOX), (800, 600)), np.random.default_rng(0), look)
-    assert gap(sketch.strokes, BOX) < 9
-    assert len(sketch.strokes) <= 16
-    assert [*map(len, nearest)] == [*map(len, sketch.strokes)]
+    jpeg, to_picture = photograph(BOX, look, np.random.default_rng(0))
+    picture = Image.open(io.BytesIO(jpeg))
+    tracing = trace(picture)
+    scaling = np.diag([*np.divide(tracing.picture.size, picture.size), 1])
+    back = np.linalg.inv(tracing.flattening.matrix @ scaling @ to_picture)
+    assert gap([warped(stroke, back) for stroke in tracing.sketch.strokes], BOX) < 9
+    assert len(tracing.sketch.strokes) <= 16
 
 
 @pytest.mark.parametrize(("paper", "sheet"), [("plain", 0.7), ("squared", 1.15), ("ruled", 1.15)])
