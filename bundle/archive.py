@@ -13,7 +13,7 @@ from .wheels import fetch
 
 PACKAGE = ROOT / "free2cad_addon"
 KEPT = Path(__file__).parent / "licences"
-SHIPPED = {".py", ".onnx"}
+SHIPPED = {".py", ".onnx", ".json"}
 SHELL_ONLY = {"cli", "__main__.py"}
 LICENCE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
 

@@ -26,6 +26,13 @@ def test_the_strokes_lie_over_the_photo_and_parse():
     assert solid_of(parse()).genus() == 2
 
 
+def test_the_start_up_cube_does_not_cover_the_photo():
+    bpy.ops.mesh.primitive_cube_add()
+    cube = active()
+    bpy.ops.free2cad.import_file(filepath=str(PHOTO))
+    assert not cube.visible_get()
+
+
 def test_every_drawing_may_be_dropped():
     assert FREE2CAD_FH_drop.is_registered
     assert set(SKETCH_ENDINGS) <= set(FREE2CAD_FH_drop.bl_file_extensions.split(";"))

@@ -40,4 +40,4 @@ def test_a_house_is_found_inside_its_construction_box():
     solid = build(model.program)
     assert len(model.operations) == 1
     assert solid.volume() / np.ptp(bounds(solid), axis=0).prod() == pytest.approx(1.65 / 2, abs=0.05)
-    assert not model.sure
+    assert model.unexplained

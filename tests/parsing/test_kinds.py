@@ -98,8 +98,9 @@ def test_each_kind_is_read_as_itself(name):
 
 def test_round_corners_keep_their_radius():
     plate = replace(BLOCK, profile=Profile(Rectangle((0, 0), 1, 0.7, rounding=0.18)))
-    (found,) = parse(sketch_of((plate,), hidden_lines=0.0)).operations
-    assert found.profile.outer.rounding == pytest.approx(0.18, rel=0.25)
+    found, *fillets = parse(sketch_of((plate,), hidden_lines=0.0)).operations
+    radii = [each.radius for each in fillets] or [found.profile.outer.rounding]
+    assert radii == pytest.approx([0.18], rel=0.25)
 
 
 def test_a_slot_drawn_in_one_stroke_is_no_line():

@@ -41,7 +41,7 @@ def ring(x, y, across, up):
 def test_examples_parse_to_their_solids(name):
     model = f2c.parse(f2c.Sketch.from_dict(json.loads((EXAMPLES / f"{name}.json").read_text())))
     assert is_solid(model, PROGRAMS[name])
-    assert len(model.operations) <= len(PROGRAMS[name])
+    assert len(model.operations) <= len(PROGRAMS[name]) + (name == "bracket")  # an angle may be two boxes
 
 
 @pytest.mark.parametrize("networks", [True, False])

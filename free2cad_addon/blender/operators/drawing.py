@@ -23,7 +23,23 @@ def _ready_to_draw() -> None:
     timers.wake()
 
 
-class FREE2CAD_OT_new_sketch(Action):
+class Beginning(Action):
+    """Begins a sketch."""
+
+    hide_cube: BoolProperty(
+        name="Hide Start-up Cube",
+        description="Hide Blender's untouched default cube, which would swallow the part",
+        default=True,
+    )
+
+    def clear_the_view(self, context: bpy.types.Context) -> None:
+        from ..pen import start
+
+        if self.hide_cube and start.hide_startup_cube(context):
+            self.report({"INFO"}, "The start-up cube is hidden. Alt+H shows it again.")
+
+
+class FREE2CAD_OT_new_sketch(Beginning):
     """Begin a drawing: a new Grease Pencil object, a three-quarter view, a thin pen and a grid"""
 
     bl_idname = "free2cad.new_sketch"
@@ -46,11 +62,6 @@ class FREE2CAD_OT_new_sketch(Action):
         ),
         options={"SKIP_SAVE"},
     )
-    hide_cube: BoolProperty(
-        name="Hide Start-up Cube",
-        description="Hide Blender's untouched default cube, which would swallow the part",
-        default=True,
-    )
     millimetres: BoolProperty(
         name="Show Millimeters",
         description="For a part under a meter, switch the scene's lengths from meters to millimeters",
@@ -65,8 +76,7 @@ class FREE2CAD_OT_new_sketch(Action):
             self.size = USUAL_SIZE / scale
         parts.leave_mode(context)
         take_up_tool(context)
-        if self.hide_cube and start.hide_startup_cube(context):
-            self.report({"INFO"}, "The start-up cube is hidden. Alt+H shows it again.")
+        self.clear_the_view(context)
         if (
             self.millimetres
             and self.size * scale < 1

@@ -7,7 +7,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...cad.parameters import SIDES
+from .. import parts
 from .base import Action, MeshAction
+from .drawing import Beginning
 
 # The key is the file's ending. Listed here too, as importing the writers would slow enabling the add-on.
 FORMATS = (
@@ -110,7 +112,7 @@ class FREE2CAD_OT_export_sketch(_Export, Action):
         self.report({"INFO"}, f"Wrote {path.name}.")
 
 
-class FREE2CAD_OT_import_file(Action):
+class FREE2CAD_OT_import_file(Beginning):
     """Import a drawing or a photo of one as strokes to parse, or a program (.json) as an editable part"""
 
     bl_idname = "free2cad.import_file"
@@ -129,6 +131,8 @@ class FREE2CAD_OT_import_file(Action):
         from .. import exchange
 
         exchange.import_file(context, Path(bpy.path.abspath(self.filepath)))
+        if parts.is_pencil(context.view_layer.objects.active):
+            self.clear_the_view(context)
 
 
 class FREE2CAD_FH_drop(bpy.types.FileHandler):
