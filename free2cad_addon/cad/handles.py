@@ -46,6 +46,10 @@ class Handle(NamedTuple):
     number: int = 0  # of its corner or side
     gain: float = 1.0
 
+    @property
+    def is_of_a_size(self) -> bool:
+        return self.kind in ("depth", "size")
+
 
 def handle_on(dimension: Dimension) -> Handle | None:
     name, start, end, _, gain = dimension
@@ -91,7 +95,7 @@ def dragged(
     result: Result, index: int, number: int, handle: Handle, to: np.ndarray, reach: float, step: float
 ) -> tuple[Program, Snap]:
     """With a handle moved to a point, or to what is within `reach` of that, or else by whole steps."""
-    if handle.kind in ("depth", "size"):
+    if handle.is_of_a_size:
         return _resized(result, index, handle, to, reach, step)
     own = result.outcomes[index].operation
     assert isinstance(own, Profiled)

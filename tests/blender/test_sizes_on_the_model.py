@@ -7,8 +7,7 @@ import pytest
 from scenes import parse, view_of, volume
 
 from free2cad_addon.blender.operators.on_model import choose, put_strokes_away
-from free2cad_addon.blender.ui import overlay, pointer, sizes
-from free2cad_addon.blender.ui.dragging import Drag
+from free2cad_addon.blender.ui import dragging, overlay, pointer, sizes
 
 
 @pytest.mark.parametrize("index", [0, 1, 2])
@@ -67,7 +66,7 @@ def test_a_drag_shows_its_own_size_alone_and_can_be_taken_back(part):
     handle = next(
         each.handle for each in sizes.laid_out(bpy.context, view).grips if each.handle.kind == "depth"
     )
-    drag = Drag(bpy.context, pointer.active_model(bpy.context), handle, (400, 300))
+    drag = dragging.Drag(bpy.context, pointer.active_model(bpy.context), handle, (400, 300))
     drag.move((400, 400), snapping=False)
     (label,) = sizes.laid_out(bpy.context, view).labels
     assert (label.size, volume(part)) == ("depth", before)  # the label is ahead of the solid
@@ -79,3 +78,19 @@ def test_a_drag_shows_its_own_size_alone_and_can_be_taken_back(part):
     drag.take_back()
     assert volume(part) == pytest.approx(before)
     assert len(sizes.laid_out(bpy.context, view).labels) > 1
+
+
+def test_a_slow_outline_waits_for_the_pointer_to_rest_and_the_number_does_not(part, monkeypatch):
+    monkeypatch.setattr(dragging, "QUICK", 0.0)
+    view = view_of()
+    handle = next(e.handle for e in sizes.laid_out(bpy.context, view).grips if e.handle.kind == "depth")
+    drag = dragging.Drag(bpy.context, pointer.active_model(bpy.context), handle, (400, 300))
+    drag.move((400, 400), snapping=False)
+    outlined = pointer.current.ahead
+    drag.move((400, 450), snapping=False)
+    assert pointer.current.ahead is outlined
+    (number,) = (each.text for each in overlay.everything(bpy.context, view) if hasattr(each, "text"))
+    drag.timer()
+    assert [each.text for each in sizes.laid_out(bpy.context, view).labels] == [f"Depth {number}"]
+    drag.finish()
+    assert part.free2cad.operations[0].depth * 1e3 == pytest.approx(float(number.split()[0]), rel=1e-3)

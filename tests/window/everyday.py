@@ -65,7 +65,7 @@ def export(name, wanted):
 
 def frame_costs(name):
     """CPU time of a frame, without the painting itself, with each operation active and each kind of handle
-    dragged in turn. The solid is rebuilt when the pointer rests. Printed, not asserted."""
+    dragged in turn. What is slow to rebuild waits until the pointer rests. Printed, not asserted."""
     viewport, overlay, pointer, dragging = (
         do.module(f"blender.ui.{name}") for name in ("viewport", "overlay", "pointer", "dragging")
     )

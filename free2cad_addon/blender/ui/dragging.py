@@ -1,7 +1,7 @@
 """One drag of a handle. Every move starts again from the part as it was at the press.
 
-The overlay follows the pointer with the dragged operation alone. The solid is rebuilt at every move if that
-is quick, and otherwise whenever the pointer rests.
+The handle and its number follow the pointer. The dragged operation's outline, and then the solid, are each
+rebuilt at every move if that is quick, and otherwise whenever the pointer rests.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ...cad import handles
-from ...cad.dimensions import Dragged
+from ...cad.dimensions import Dragged, effects_of
 from ...cad.evaluation import work_out
 from ...cad.geometry import cross
 from ...cad.handles import Handle
@@ -22,6 +22,7 @@ from .. import parts
 from ..pen import timers, views
 from ..scheduling import cancel, postpone
 from ..stack import editing, store
+from . import sizes
 from .pointer import Model, current
 
 FREE = 0.01  # of the reach and of the step, with snapping off
@@ -40,8 +41,9 @@ class Drag:
         u, v = [*handle.axes, unit(cross(handle.axes[0], self.camera.back))][:2]
         self.axes = np.array([u, v, cross(u, v)])
         self.start, self.has_begun = self.lifted(press), False
-        self.program = self.written = model.result.program
-        self.is_quick, self.timer = False, self.rebuild  # each `self.rebuild` is a new object
+        self.program = self.outlined = self.written = model.result.program
+        self.outline_is_quick, self.solid_is_quick, self.changed = True, False, frozenset[str]()
+        self.timer = self.catch_up  # each `self.catch_up` is a new object
 
     def lifted(self, pointer: tuple[int, int]) -> np.ndarray:
         """Onto the plane that the handle moves in."""
@@ -56,34 +58,55 @@ class Drag:
         )
         current.drag, current.to_world = snap, self.model.to_world
         if program != self.program:
-            self.program, so_far = program, replace(program, operations=program.operations[: self.index + 1])
-            current.ahead = self.model._replace(result=work_out(so_far, result.segments))
-            current.dragged = Dragged(self._changing(current.ahead.result.outcomes[-1].sizes), result)
-            self.rebuild() if self.is_quick else postpone(self.timer, REST)
+            self.program = program
+            if self.outline_is_quick:
+                self._outline()
+            self.catch_up() if self.solid_is_quick else postpone(self.timer, REST)
+        is_behind = program != self.outlined  # its labels would then show old numbers
+        current.dragged = Dragged(frozenset() if is_behind else self.changed, result)
+        if is_behind and self.handle.is_of_a_size and not snap.words:
+            current.drag = snap._replace(words=self._size_at(snap.point))
 
-    def _changing(self, now: dict[str, float]) -> frozenset[str]:
-        """A size stays on show once it has changed, so that it does not blink as it passes its old value."""
-        if self.handle.kind in ("depth", "size"):
-            return frozenset([self.handle.size])
+    def _size_at(self, point: np.ndarray) -> str:
+        name, growth = self.handle.size, self.handle.gain * (point - self.handle.point) @ self.handle.axes[0]
+        size = self.model.result.outcomes[self.index].sizes[name] + float(growth)
+        return sizes.value_in_words(parts.active_entry(self.model.obj), name, size, self.model.to_world)
+
+    def _outline(self) -> None:
+        start, before = time.perf_counter(), self.model.result
+        so_far = replace(self.program, operations=self.program.operations[: self.index + 1])
+        current.ahead = self.model._replace(result=(ahead := work_out(so_far, before.segments)))
+        effects_of(ahead, self.index)  # the overlay needs them, so they count
+        self.outlined, self.outline_is_quick = self.program, time.perf_counter() - start < QUICK
+        self.changed |= self._changing(ahead.outcomes[-1].sizes)  # so that none blinks at its old value
+        current.dragged = Dragged(self.changed, before)
+
+    def _changing(self, now: dict[str, float]) -> set[str]:
+        if self.handle.is_of_a_size:
+            return {self.handle.size}
         before = self.model.result.outcomes[self.index].sizes
-        changed = (name for name in now if abs(now[name] - before.get(name, 0.0)) > 1e-6 * self.step)
-        return frozenset(changed).union(current.dragged.names if current.dragged else ())
+        return {name for name in now if abs(now[name] - before.get(name, 0.0)) > 1e-6 * self.step}
 
-    def rebuild(self) -> None:
+    def catch_up(self) -> None:
+        if self.program != self.outlined:
+            self._outline()
+        self._rebuild()
+
+    def _rebuild(self) -> None:
         if self.program != self.written:
             start = time.perf_counter()
             with parts.reporting(self.model.obj):
                 store.write(self.model.obj, self.program)
                 self.written = self.program
             bpy.context.view_layer.update()
-            self.is_quick = time.perf_counter() - start < QUICK
-            timers.redraw(bpy.context, panels=not self.is_quick)
+            self.solid_is_quick = self.outline_is_quick and time.perf_counter() - start < QUICK
+        timers.redraw(bpy.context, panels=not self.solid_is_quick)
 
     def finish(self) -> None:
         """The others that are chosen take the same size."""
         self._stop()
         entry, name = parts.active_entry(self.model.obj), self.handle.size
-        if entry.chosen and self.handle.kind in ("depth", "size"):
+        if entry.chosen and self.handle.is_of_a_size:
             with parts.reporting(self.model.obj):
                 editing.type_size(entry, name, editing.value_of(entry, name) or 0.0)
 
@@ -94,4 +117,4 @@ class Drag:
     def _stop(self) -> None:
         cancel(self.timer)
         current.drag = current.dragged = current.ahead = None
-        self.rebuild()
+        self._rebuild()
