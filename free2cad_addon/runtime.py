@@ -116,16 +116,21 @@ def _runtime() -> Any:
 
 
 def _webgpu_devices() -> list[Any]:
+    runtime = _runtime()
+
+    def listed() -> list[Any]:
+        return [device for device in runtime.get_ep_devices() if device.ep_name == WEBGPU]
+
     if find_spec("onnxruntime_ep_webgpu") is None:
         return []
-    runtime, library = _runtime(), import_module("onnxruntime_ep_webgpu").get_library_path()
-    try:
-        runtime.register_execution_provider_library("free2cad_webgpu", library)
-    except Exception as error:
-        # The runtime outlives this module when Blender reloads the add-on, and cannot be asked what it holds.
-        if "already registered" not in str(error):
-            raise
-    return [device for device in runtime.get_ep_devices() if device.ep_name == WEBGPU]
+    if not listed():  # a second registration fails, and tears the plug-in down: its next session would crash
+        try:
+            library = import_module("onnxruntime_ep_webgpu").get_library_path()
+            runtime.register_execution_provider_library("free2cad_webgpu", library)
+        except Exception as error:
+            if "already registered" not in str(error):  # as it is where there is no GPU
+                raise
+    return listed()
 
 
 def _best_time(session: Any, inputs: dict[str, np.ndarray]) -> float:

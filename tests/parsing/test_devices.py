@@ -63,12 +63,14 @@ def test_without_onnx_runtime_the_search_is_unguided(monkeypatch):
     assert "ONNX Runtime could not be loaded" in model.warnings[0]
 
 
-def test_the_gpu_is_still_found_once_blender_has_reloaded_the_add_on(monkeypatch):
+def test_the_plug_in_is_registered_once_for_all_networks_and_after_a_reload(monkeypatch):
     pytest.importorskip("onnxruntime_ep_webgpu")
-    gpu = mock.Mock(ep_name=runtime.WEBGPU)
-    monkeypatch.setattr(runtime._runtime(), "get_ep_devices", lambda: [gpu])
+    gpu, register = mock.Mock(ep_name=runtime.WEBGPU), mock.Mock()
+    monkeypatch.setattr(runtime._runtime(), "register_execution_provider_library", register)
+    monkeypatch.setattr(runtime._runtime(), "get_ep_devices", lambda: [gpu] * register.called)
     reloaded = runpy.run_path(runtime.__file__, run_name=runtime.__name__)
-    assert runtime._webgpu_devices() == reloaded["_webgpu_devices"]() == [gpu]
+    assert runtime._webgpu_devices() == runtime._webgpu_devices() == reloaded["_webgpu_devices"]() == [gpu]
+    register.assert_called_once()
 
 
 @pytest.mark.parametrize("provider", [runtime.DIRECTML, runtime.CUDA])
