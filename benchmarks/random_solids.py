@@ -41,7 +41,7 @@ from free2cad_addon.formats.write.brep.step_file import step_file
 from free2cad_addon.sketch.polyline import diagonal, norms
 
 LIMIT = 5e-4  # of the diagonal
-FINE = 6e-5
+FINE = (6e-5, 2e-5)  # sags: where faces cross at a glance, the first mesh itself can be off by the limit
 SECONDS = 60
 
 
@@ -50,9 +50,12 @@ def fault_of(shape: TopoDS_Shape, program: Program) -> str:
     if not BRepCheck_Analyzer(shape).IsValid():
         return "it is not valid"
     size = diagonal(work_out(program).edges.body.box) * 1000
-    body = work_out(program, Sag(FINE * size / 1000, 1024)).edges.body
-    corners = body.mesh.corners * 1000
-    if not near(tessellated(shape, 4 * LIMIT * size, 1.0)[0], corners, LIMIT * size).all():
+    vertices = tessellated(shape, 4 * LIMIT * size, 1.0)[0]
+    for sag in FINE:
+        body = work_out(program, Sag(sag * size / 1000, 1024)).edges.body
+        if near(vertices, corners := body.mesh.corners * 1000, LIMIT * size).all():
+            break
+    else:
         return "it strays from the mesh"
     areas = norms(area_vectors(corners))
     order = np.argsort(-areas)
