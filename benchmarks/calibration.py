@@ -26,7 +26,14 @@ SHARD = {
 }
 FIRST_CASE = 10_000
 SHRINKING = 2.0  # of the squared weights, against the cases' summed loss
-MAY_REASSURE = ("always", "drafted", "hidden_lines", "on_a_part", "looseness")  # the rest only cast doubt
+MAY_REASSURE = (
+    "always",
+    "drafted",
+    "hidden_lines",
+    "on_a_part",
+    "looseness",
+    "cuts",
+)  # the rest only cast doubt
 Row = tuple[str, dict[str, float], bool]  # the suite, the measures, and whether the answer was right
 
 
@@ -35,10 +42,10 @@ def rows(shard: int) -> list[Row]:
         made = []
         for suite, count in SHARD.items():
             for each in (case(suite, FIRST_CASE + shard * count + k) for k in range(count)):
-                with patch.object(confidence, "chance", wraps=confidence.chance) as spy:
+                with patch.object(confidence, "chance", wraps=confidence.chance) as report:
                     model = each.parse()
-                if model and spy.call_count == 1:
-                    made.append((suite, spy.call_args.args[0], each.is_right(model)))
+                if model and report.call_count == 1:
+                    made.append((suite, confidence.measures(*report.call_args.args), each.is_right(model)))
         return made
 
     return cached(f"confidence-{shard}", make)
@@ -55,7 +62,7 @@ def fitted(measures: np.ndarray, right: np.ndarray, names: list[str]) -> np.ndar
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, default=20)
+    parser.add_argument("--shards", type=int, default=400)
     found = [row for shard in on_every_core(rows, range(parser.parse_args().shards)) for row in shard]
     suites, measured, right = (np.array(column) for column in zip(*found, strict=True))
     measures, chances = np.array([list(each.values()) for each in measured]), np.zeros(len(found))

@@ -23,15 +23,14 @@ from .blend_entries import blend_entries
 from .check.reading import CONTEXT, HIDDEN_HANDICAP, Reading
 from .ink.cells import STEADY, Ink
 from .ink.groups import Grouping
-from .ink.labels import Labels
 from .ink.tracing import Tracing
 from .model import Model
 from .prism import UP, Prism
 from .propose.plate import Plate
 from .search import confidence
-from .search.hypotheses import Hypothesis
+from .search.hypothesis import Hypothesis
 from .search.rework import suspects_in
-from .tolerances import AGREES, CELL, FLUSH, LARGEST, PARALLEL, THINNEST
+from .tolerances import CELL, FLUSH, LARGEST, PARALLEL, THINNEST
 from .view.frame import Frame
 
 UNEXPLAINED = -2
@@ -107,7 +106,6 @@ class Reporter:
     tracing: Tracing
     frame: Frame
     context: Program
-    labels: Labels | None
 
     def solid(self, reading: Reading, found: Hypothesis | None = None) -> Model:
         """With how it was `found`, if the search is over."""
@@ -121,11 +119,8 @@ class Reporter:
             operations.append(self._operation(reading, index, owners, prism))
             operations += [each.transformed(self.frame.to_world) for each in blends.get(index, ())]
         bare = reading.blame > DOUBTFUL + 3 * (ink.tolerance - STEADY)
-        counts = (ink.lengths > STRAY) & (ink.by_curve(ink.weight / ink.size) > BELIEVED)
-        missed = ((reading.curves_explained < AGREES) & counts).any()
-        likely = (
-            not found or confidence.chance(confidence.measures(reading, found, self.labels)) > confidence.SURE
-        )
+        missed = (reading.lost_curves > BELIEVED * ink.lengths)[ink.lengths > STRAY].any()
+        likely = not found or confidence.chance(reading, found) > confidence.SURE
         doubtful = [k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
         doubtful = [] if likely else doubtful or suspects_in(reading)[:1]
 

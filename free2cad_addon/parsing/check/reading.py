@@ -237,6 +237,12 @@ class Reading:
         """Whether each cell plainly has no edge."""
         return (self.explained < AGREES) & (self.curves_explained < MOSTLY)[self.scene.ink.curve]
 
+    @cached_property
+    def lost_curves(self) -> np.ndarray:
+        """The weight of each curve that plainly has no edge, and 0 for the others."""
+        ink = self.scene.ink
+        return np.add.reduceat(ink.weight, ink.starts) * (self.curves_explained < AGREES)
+
     @property
     def unexplained(self) -> float:
         return float(self.scene.ink.weight @ self.lost)

@@ -33,11 +33,6 @@ class Labels:
     def set_aside(self) -> list[int]:
         return np.flatnonzero(self.edge < SET_ASIDE).tolist()
 
-    @property
-    def doubt(self) -> float:
-        """How many of the strokes that are set aside may be edges after all."""
-        return float(self.edge[self.set_aside].sum() / SET_ASIDE)
-
 
 def label(tracing: Tracing, camera: Camera | None, edges: Sequence[int] = ()) -> Labels | None:
     """None without networks, and for more ink than can be seen at once. `edges` are strokes known to be."""

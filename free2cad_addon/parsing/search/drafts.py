@@ -36,6 +36,10 @@ class Fitted:
         return self.adjusted.reading
 
     @property
+    def will_do(self) -> bool:
+        return self.reading.is_settled and self.draft.surprise <= CERTAIN
+
+    @property
     def cost(self) -> float:
         surprise = self.draft.surprise + VAGUENESS_SAY * self.draft.vagueness
         return self.reading.cost + SURPRISE_COST * surprise * self.reading.scene.ink.looseness**2
@@ -51,9 +55,7 @@ class Drafts:
 
     def best(self, wanted: int = 1) -> Generator[None, None, list[Fitted]]:
         yield from self._fit((yield from write(self.drafter, self.memory, 1)), wanted)
-        if wanted > sum(
-            each.reading.is_settled and each.draft.surprise <= CERTAIN for each in self.found[:1]
-        ):
+        if wanted > 1 or not self.found or not self.found[0].will_do:
             drafts = yield from write(self.drafter, self.memory, DRAFTS, np.random.default_rng(0))
             yield from self._fit(drafts, wanted)
         return self.found[:wanted]

@@ -12,7 +12,6 @@ from manifold3d import Manifold
 from ...sketch.camera import Camera
 from ...sketch.polyline import norms
 from ..check.reading import Reading, Scene
-from ..draft.writing import Draft
 from ..ink.cells import Ink
 from ..ink.groups import group
 from ..ink.impression import impression
@@ -28,17 +27,21 @@ from ..propose.revolution import Lathe
 from ..propose.rims import lathe_of
 from ..propose.shape_edits import plainest
 from ..settings import Settings
-from ..tolerances import ALIGNED, PROMISING, SETTLED
+from ..tolerances import FLUSH, PROMISING, SETTLED
 from ..view.adjust import BY_EYE, FREE_VIEW, adjust, known_view
 from ..view.likely import View, likely_views, square_on, view_surprise
+from .confidence import chance
 from .drafts import DRAFTS, Drafts, Fitted
+from .hypothesis import Hypothesis
 from .ranking import SURPRISE_COST
 from .rework import Search
 from .shaping import climb, fitted
 
 ROUGH = 1.2  # a looseness, from which lines overshoot and double too much for the proposals to go first
+# Chances of being right. Drafts mend half of the proposals' errors, but proposals few of the drafts'.
+PROPOSED_WILL_DO, DRAFTED_WILL_DO = 0.9, 0.3
+CHANCE_SAY = 0.1  # cost, for each factor of e against an answer, in choosing between the two ways
 TRIAL = 3  # operations by which estimated views are compared
-ASKEW = 0.08  # cost, of a side or two: of two views, the one in which the body is square and stands is meant
 MOVED = 0.3  # cost, of each squared unit by which a camera was moved
 UNKNOWN = 0.03  # cost, of moving a known one at all
 LEAST_MOVE = 0.045  # less is left to the fit
@@ -56,30 +59,6 @@ BRIEF = 30  # checks
 
 
 @dataclass(frozen=True)
-class Hypothesis:
-    search: Search
-    doubt: float
-    draft: Draft | None = None  # that it began with; if none, its view came from the lines alone
-    has_view: bool = True  # the drawing came with its camera
-
-    @property
-    def best(self) -> Reading:
-        return self.search.best
-
-    def reworked(self) -> Iterator[Hypothesis]:
-        return (self for _ in self.search.rework())
-
-    @property
-    def cost(self) -> float:
-        askew = 0
-        for body in self.best.prisms[: self.draft is None]:
-            square = abs(body.planes[0][2:]).max(axis=1) > ALIGNED**0.5
-            askew = 0 if body.shape.is_regular and square.any() else min(2, int((~square).sum()))
-            askew += 2 * (not body.can_stand)
-        return self.best.cost + self.doubt + ASKEW * askew
-
-
-@dataclass(frozen=True)
 class Hypotheses:
     """What they all have in common."""
 
@@ -92,7 +71,7 @@ class Hypotheses:
         """Short steps, which give the one that is ahead once there is one. The last has the answer.
 
         Proposals are quick for a steady hand that draws every edge in a known view, and drafts for any other.
-        The second way is tried if the first leaves something over, and the better is then reworked.
+        They err differently, so the second way is tried too if the first one's answer is unlikely enough.
         """
         labels, found = self.settings.labels, list[Hypothesis]()
         is_plain = (
@@ -101,17 +80,15 @@ class Hypotheses:
             and self.ink.is_angular
             and (not labels or labels.hidden_lines > 0.5)
         )
-        ways = [self._proposed, self._drafted][:: 1 if is_plain else -1]
-        while ways and not any(each.best.is_settled for each in found):
-            found += filter(None, [(yield from ways.pop(0)(known))])
-        best, *others = sorted(found, key=lambda each: each.cost)
-        yield from best.reworked()
-        if best.best.is_unfinished and known and self.ink.looseness <= BY_EYE:  # by eye, some is always left
-            others += filter(None, [(yield from ways[0](known))] if ways else ())
-            for other in others:
-                yield from other.reworked()
-                best = min(best, other, key=lambda each: each.cost)
-        yield replace(best, has_view=bool(known))
+        ways = [(self._proposed, PROPOSED_WILL_DO), (self._drafted, DRAFTED_WILL_DO)]
+        for way, will_do in ways if is_plain else reversed(ways):
+            if each := (yield from way(known)):
+                found.append(each)
+                for _ in each.search.rework():
+                    yield min(found, key=lambda one: one.cost)
+                if chance(each.best, each) > will_do:
+                    break
+        yield min(found, key=_judged)
 
     def _drafts(self, known: Camera | None, wanted: int) -> Generator[None, None, list[Fitted]]:
         networks = self.settings.networks
@@ -126,13 +103,13 @@ class Hypotheses:
 
     def _drafted(self, known: Camera | None) -> Generator[None, None, Hypothesis | None]:
         """The greedy pass after the best draft, in the view that fits it."""
-        for each in (yield from self._drafts(known, 1)):
-            readings = [(each.reading.grounded(), 0.0)]
-            readings += (yield from _adjusted(readings[0][0], True)) if known else ()
-            reading, doubt = min(readings, key=lambda pair: pair[0].cost + pair[1])
-            search = yield from self._going_on(reading)
-            return Hypothesis(search, doubt - DRAFT_LEAD * self.ink.looseness**2, each.draft)
-        return None
+        if not (drafts := (yield from self._drafts(known, 1))):
+            return None
+        readings = [(drafts[0].reading.grounded(), 0.0)]
+        readings += (yield from _adjusted(readings[0][0], True)) if known else ()
+        reading, doubt = min(readings, key=lambda pair: pair[0].cost + pair[1])
+        search = yield from self._going_on(reading)
+        return Hypothesis(search, doubt - DRAFT_LEAD * self.ink.looseness**2, drafts[0].draft)
 
     def every_draft(self, known: Camera | None) -> Generator[None, None, list[Hypothesis]]:
         found = []
@@ -200,17 +177,17 @@ class Hypotheses:
             "none": 1 - drawn,
             "some": SOME_HIDDEN * (1 - drawn),
         }
-        for guess, chance in (
+        for guess, likelihood in (
             [(settings.hidden_lines, 1.0)]
             if settings.hidden_lines
             else sorted(chances.items(), key=lambda c: -c[1])
         ):
-            if chance > UNLIKELY:
+            if likelihood > UNLIKELY:
                 search = Search(replace(pool.scene, hidden_lines=guess), pool, settings.ranker)
                 if settings.glance:
                     search.budget.checks, search.efforts = BRIEF, search.efforts[:-1]
                 yield Hypothesis(
-                    search, view.doubt + PROMISING * (guess == "some") - GUESS_COST * math.log(chance)
+                    search, view.doubt + PROMISING * (guess == "some") - GUESS_COST * math.log(likelihood)
                 )
 
     def _pool(self, camera: Camera) -> Pool:
@@ -228,6 +205,10 @@ class Hypotheses:
         ink, surcharge = ink.trusting(edge), CLUTTER * float(ink.lengths @ ((1 - edge) * ink.straight))
         together = tuple(np.isin(ink.strokes, list(strokes)) for strokes in settings.together)
         return Scene(ink, camera, "all", self.part, settings.regularise, together, surcharge)
+
+
+def _judged(found: Hypothesis) -> float:
+    return found.cost - CHANCE_SAY * math.log(chance(found.best, found) + FLUSH)
 
 
 def _begin(search: Search, prisms: Sequence[Prism]) -> Iterator[None]:

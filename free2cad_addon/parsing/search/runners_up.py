@@ -10,7 +10,8 @@ from ...cad.bodies import bounds
 from ...sketch.camera import Camera
 from ..check.reading import Reading
 from ..view.likely import likely_views
-from .hypotheses import Hypotheses, Hypothesis
+from .hypotheses import Hypotheses
+from .hypothesis import Hypothesis
 
 MOST_READINGS = 5
 OTHER_PROPORTIONS = 1.3  # one length against another: the same operations then make another part
