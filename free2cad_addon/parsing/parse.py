@@ -24,6 +24,7 @@ from .model import Model
 from .networks import Networks
 from .objects import read_objects
 from .propose.plate import read_plate
+from .propose.side_view import read_side_view
 from .report import NO_SOLID, Reporter, checked, finished, shows_a_solid, with_all_strokes
 from .search.hypotheses import Hypotheses
 from .search.runners_up import in_place
@@ -71,16 +72,17 @@ def search(
         runner_up,
     )
     tracing = Tracing.of(joined, loaded)
+    is_alone = not (settings.has_context or together or runner_up)
+    side_view = read_side_view(tracing) if is_alone else None
     labels = (
         None
-        if settings.has_context
+        if settings.has_context or side_view
         else label(tracing, _known_view(tracing), [k for each in settings.together for k in each])
     )
     aside = labels.set_aside if labels else []
     yield None
-    for model in read_objects(
-        tracing.only(set(tracing.drawn) - set(aside)), replace(settings, labels=labels), read_object
-    ):
+    edges, settings = tracing.only(set(tracing.drawn) - set(aside)), replace(settings, labels=labels)
+    for model in [side_view] if side_view else read_objects(edges, settings, read_object):
         yield model and with_all_strokes(model, sketch, places, aside)
     assert model is not None
     model = replace(with_all_strokes(model, sketch, places, aside), sure=model.sure and not runner_up)

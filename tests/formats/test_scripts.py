@@ -64,11 +64,12 @@ def test_a_parameter_that_is_not_followed_exactly_says_so():
     assert "rod_depth = 30" in lines
 
 
-def test_a_change_that_adds_faces_says_so():
+def test_a_polygons_sides_are_a_parameter_only_if_the_script_can_follow_them():
     nut = Extrusion("add", Plane(), Profile(RegularPolygon((0, 0), 20 * MM, 6)), 9 * MM, name="Nut")
+    assert "nut_sides = 6" in lines_of(built(nut))
     lines = lines_of(built(nut, blend((0, 0, 9), 1, "face")))
-    assert "nut_sides = 6  # a change is followed only roughly in step 2" in lines
-    assert sum("nut_sides" in line for line in lines) == 2  # and no edge is picked by a guess from it
+    assert "profile = bd.RegularPolygon(nut_radius, 6)" in lines
+    assert not [line for line in lines if "nut_sides" in line]
 
 
 def test_a_shell_is_worked_out_again_only_where_the_part_changed(monkeypatch):

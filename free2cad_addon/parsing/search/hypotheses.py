@@ -37,7 +37,6 @@ from .ranking import SURPRISE_COST
 from .rework import Search
 from .shaping import climb, fitted
 
-ROUGH = 1.2  # a looseness, from which lines overshoot and double too much for the proposals to go first
 # Chances of being right. Drafts mend half of the proposals' errors, but proposals few of the drafts'.
 PROPOSED_WILL_DO, DRAFTED_WILL_DO = 0.9, 0.3
 CHANCE_SAY = 0.1  # cost, for each factor of e against an answer, in choosing between the two ways
@@ -70,13 +69,13 @@ class Hypotheses:
     def search(self, known: Camera | None) -> Iterator[Hypothesis | None]:
         """Short steps, which give the one that is ahead once there is one. The last has the answer.
 
-        Proposals are quick for a steady hand that draws every edge in a known view, and drafts for any other.
-        They err differently, so the second way is tried too if the first one's answer is unlikely enough.
+        Proposals are quick for a hand that keeps to a known view and draws every edge, and drafts for any
+        other. They err differently, so the second way is tried too if the first one's answer is in doubt.
         """
         labels, found = self.settings.labels, list[Hypothesis]()
         is_plain = (
             known
-            and self.ink.looseness < ROUGH
+            and self.ink.looseness <= BY_EYE
             and self.ink.is_angular
             and (not labels or labels.hidden_lines > 0.5)
         )

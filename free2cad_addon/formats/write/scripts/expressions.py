@@ -45,6 +45,11 @@ class Expressions:
             if each.unit == "angle" and self.inexact[each]:
                 self._add_turns(each, [other for other in parameters if other.unit == "length"])
 
+    def hold(self, parameter: Parameter) -> None:
+        """Write its value in its place."""
+        for terms in self.terms.values():
+            terms.pop(((parameter, ""),), None)
+
     def _step(self, parameter: Parameter) -> float:
         """Small enough to leave the same faces and edges."""
         if parameter.unit == "length":

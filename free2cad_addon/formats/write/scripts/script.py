@@ -15,6 +15,7 @@ from ....cad import formulas
 from ....cad.blends import Blend
 from ....cad.evaluation import Result, work_out
 from ....cad.formulas import Leaf, Name
+from ....cad.parameters import split_name
 from ....cad.program import Program
 from ....cad.shapes import Shape
 from ...files import MILLIMETRES
@@ -74,6 +75,7 @@ class _Writer:
         self.prefixes = parameters.prefixes_of(self.titles)
         self.variables = {Name("", each.name): self.names.new(each.name) for each in result.program.variables}
         self.formulas = parameters.formulas_of(result)
+        self.named = {name for each in self.formulas.values() for name in formulas.names_in(each)}
         self.free: dict[Name, Parameter] = {}
         self.derived: dict[Name, Parameter] = {}  # named by a formula, though they follow from others
         self._choose_parameters()
@@ -84,9 +86,13 @@ class _Writer:
         self.nudger = Nudger(work_out(plain), self._describe)
         nudged = [*self.free.values(), *[self.through][: len(cuts)]]
         self.expressions = Expressions(self.nudger, nudged, self.size * MILLIMETRES)
+        for name, each in list(self.free.items()):  # what stands on a polygon's side cannot follow its count
+            is_plain = name not in self.formulas and name not in self.named
+            if is_plain and split_name(each.size)[0] == "sides" and self.expressions.inexact[each]:
+                self.expressions.hold(self.free.pop(name))
 
     def _choose_parameters(self) -> None:
-        result, named = self.result, {n for each in self.formulas.values() for n in formulas.names_in(each)}
+        result = self.result
         needed = {each.operation.id for each in result.outcomes if each.active_tools}
         for operation in reversed(result.program.operations):
             needed |= operation.refers_to() if operation.id in needed else set()
@@ -94,7 +100,7 @@ class _Writer:
             own = outcome.operation.id
             free = parameters.free_sizes(outcome, result.outcomes[0].operation.id) if own in needed else []
             for size in outcome.sizes:
-                if size in free or Name(own, size) in named:
+                if size in free or Name(own, size) in self.named:
                     parameter = parameters.parameter_for(
                         result, index, size, self.prefixes[index], self.names
                     )
