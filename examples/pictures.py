@@ -14,7 +14,7 @@ from free2cad_addon.cad.program import Program
 from free2cad_addon.drawing.hand import Hand, draw
 from free2cad_addon.formats.write.report import report
 from free2cad_addon.sketch.sketch import Sketch
-from models.drawings import Manner, draw_program
+from models.drawings import Manner, draw_program, everyday_manner
 from models.finished import finished_program, turned_program
 
 from .make import PROGRAMS, ROUGH, UP, VIEW, circle, extrusion, rectangle, sketch_of
@@ -48,6 +48,9 @@ def working() -> dict[str, Sketch]:
     behind = edges([100, 300], [230, 190], [530, 190], [530, 410], [400, 520]) + edges([400, 300], [530, 190])
     outline = edges([100, 200], [700, 200], [700, 500], [100, 500], [100, 200])
     apart = rectangle(-50, -30, 30, 30), circle(40, 30, 15)
+    side = [[100, 340], [280, 340], [280, 280], [480, 280], [700, 360]]
+    shaft = edges(*side, *([x, 800 - y] for x, y in side[::-1]), side[0])
+    annotated = everyday_manner(np.random.default_rng(0), VIEW, "drafted")
     return {
         "Hidden lines drawn": sketch_of("hammer"),
         "No hidden lines, any order, overdrawn": of_part(*PROGRAMS["bracket"], manner=ROUGH),
@@ -60,6 +63,8 @@ def working() -> dict[str, Sketch]:
         "Filleted, with the borders drawn": of_part(
             *finished_program(np.random.default_rng(1), "fillet").operations, manner=Manner(hidden_lines=0.0)
         ),
+        "Dashes, hatching and dimensions": of_part(*PROGRAMS["block"], manner=annotated),
+        "A side view about its centre line": of_lines(*shaft, [[60, 400], [745, 400]]),
         "Separate objects": of_part(*(extrusion("add", UP, 0, loop, 25) for loop in apart)),
     }
 

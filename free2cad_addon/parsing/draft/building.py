@@ -25,6 +25,7 @@ from .words import BULGE_UNIT, SIDES, SLANT_UNIT, Row, Word, direction
 
 # Lengths: how far a base or a rib's corner is moved onto a face; a cut's floor; and any other side.
 ON_A_FACE, AT_A_FACE, BESIDE = 1.5 * CELL, CELL, 0.75 * CELL
+LEAST_BEND = 1e-3  # radians: lines that turn less have no tangent arc between them
 USUAL_TURN = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])  # puts the viewer toward +X and -Y
 STARTS = range(Word.ADD_X, Word.AGAIN_ALONG + 1)  # of an operation
 SQUARE = 0.05  # steps between a polygon's corners: it is turned so little only by mistake
@@ -239,7 +240,7 @@ def _with_tangent_arcs(corners: list[complex], bulges: list[float]) -> tuple[lis
         turn = 4 * math.atan(bulges[k])
         miss = math.remainder(cmath.phase(onward / into) - turn, math.tau)
         lean = cmath.phase(chord / into * cmath.rect(1, -(turn + miss) / 2))
-        if max(abs(miss) / 2, abs(lean)) < 1.5 * IN_LINE and abs(turn + miss) > THINNEST:
+        if max(abs(miss) / 2, abs(lean)) < 1.5 * IN_LINE and abs(turn + miss) > LEAST_BEND:
             # Both ends slide along their lines, until the chord halves the turn.
             heading = into * cmath.rect(1, (turn + miss) / 2)
             slide = cross(heading, chord) / (2 * cross(heading, into))
