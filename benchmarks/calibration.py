@@ -69,10 +69,11 @@ def main() -> None:
     names = list(measured[0])
     for fold in (np.arange(len(found)) % 5 == k for k in range(5)):  # each is judged by the others' weights
         chances[fold] = expit(measures[fold] @ fitted(measures[~fold], right[~fold], names))
+    needed = np.take(confidence.SURE, measures[:, names.index("hidden_lines")].astype(int))
     print("| Suite | Cases | Right % | Mean chance % | Sure, of the right % | Wrong but sure % |")
     print("|---" * 6 + "|")
     for suite, own in [(name, suites == name) for name in SHARD] + [("all", suites != "")]:
-        sure = chances[own] > confidence.SURE
+        sure = (chances > needed)[own]
         shares = right[own], chances[own], sure[right[own]], sure & ~right[own]
         print(f"| {suite} | {own.sum()} | {' | '.join(f'{100 * each.mean():.0f}' for each in shares)} |")
     weights = dict(zip(names, fitted(measures, right, names).round(3).tolist(), strict=True))

@@ -63,7 +63,7 @@ def working() -> dict[str, Sketch]:
         "Filleted, with the borders drawn": of_part(
             *finished_program(np.random.default_rng(1), "fillet").operations, manner=Manner(hidden_lines=0.0)
         ),
-        "Dashes, hatching and dimensions": of_part(*PROGRAMS["block"], manner=annotated),
+        "With dimensions": of_part(*PROGRAMS["block"], manner=annotated),
         "A side view about its centre line": of_lines(*shaft, [[60, 400], [745, 400]]),
         "Separate objects": of_part(*(extrusion("add", UP, 0, loop, 25) for loop in apart)),
     }

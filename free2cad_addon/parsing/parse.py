@@ -105,7 +105,7 @@ def read_object(tracing: Tracing, settings: Settings, flat_only: bool = False) -
     frame = Frame.of(tracing, part)
     ink = Ink(tracing.curves, hand_tolerance(tracing.curves) * (1.0 if frame.known else NO_CAMERA))
     graph = Graph(ink.curves, ink.tolerance)
-    reporter = Reporter(tracing, frame, settings.context)
+    reporter = Reporter(tracing, frame, settings.context, bool(settings.labels and settings.labels.set_aside))
     yield None
 
     if part.is_empty() and ink.runs_one_way:

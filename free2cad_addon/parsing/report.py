@@ -106,6 +106,7 @@ class Reporter:
     tracing: Tracing
     frame: Frame
     context: Program
+    has_guides: bool  # some strokes were set aside, so an unexplained line may be one more
 
     def solid(self, reading: Reading, found: Hypothesis | None = None) -> Model:
         """With how it was `found`, if the search is over."""
@@ -119,8 +120,9 @@ class Reporter:
             operations.append(self._operation(reading, index, owners, prism))
             operations += [each.transformed(self.frame.to_world) for each in blends.get(index, ())]
         bare = reading.blame > DOUBTFUL + 3 * (ink.tolerance - STEADY)
-        missed = (reading.lost_curves > BELIEVED * ink.lengths)[ink.lengths > STRAY].any()
-        likely = not found or confidence.chance(reading, found) > confidence.SURE
+        counts = (ink.lengths > STRAY) & ~(ink.straight & self.has_guides)
+        missed = (reading.lost_curves > BELIEVED * ink.lengths)[counts].any()
+        likely = not found or confidence.is_sure(reading, found)
         doubtful = [k for k, prism in enumerate(reading.prisms) if bare[k] or prism.doubt > DOUBTFUL]
         doubtful = [] if likely else doubtful or suspects_in(reading)[:1]
 

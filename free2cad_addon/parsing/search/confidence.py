@@ -14,7 +14,9 @@ from ..tolerances import NOTICEABLE, PROMISING
 from .hypothesis import Hypothesis
 
 CALIBRATION = WEIGHTS / "confidence.json"
-SURE = 0.5  # the chance from which the parser says that it is
+# The chance from which the parser says that it is sure, without hidden lines and with them. What is out of
+# sight is always in some doubt, and a warning on every such drawing would tell nothing.
+SURE = (0.5, 0.75)
 
 
 def measures(reading: Reading, found: Hypothesis) -> dict[str, float]:
@@ -56,6 +58,10 @@ def chance(reading: Reading, found: Hypothesis) -> float:
         return 0.0
     measured = measures(reading, found)
     return float(sigmoid(np.array(sum(weight * measured[name] for name, weight in _weights().items()))))
+
+
+def is_sure(reading: Reading, found: Hypothesis) -> bool:
+    return chance(reading, found) > SURE[reading.scene.hidden_lines == "all"]
 
 
 @cache
