@@ -10,7 +10,7 @@ from free2cad_addon.cad.drawn.straight_on import readings
 from free2cad_addon.cad.evaluation import attach, work_out
 from free2cad_addon.cad.geometry import Plane
 from free2cad_addon.cad.kinds import Extrusion, Mirror, Pattern, Revolution, Shell, Sweep
-from free2cad_addon.cad.profile import Circle, Profile, Rectangle, RegularPolygon, Slot
+from free2cad_addon.cad.profile import Circle, Outline, Profile, Rectangle, RegularPolygon, Slot
 from free2cad_addon.cad.program import Program
 from free2cad_addon.sketch.polyline import norms, on_circle
 
@@ -185,6 +185,14 @@ def test_rounding_a_parse_keeps_thin_walls_open_holes_and_even_rows():
         [each.operation for each in rounded(plate, *(bore(5 + 6.4 * k, 9, 2) for k in range(4))).outcomes[1:]]
     )
     assert np.ptp(np.diff(row[:, 0])) < 1e-9
+
+
+def test_a_slanted_side_gives_way_so_that_the_other_sizes_are_round():
+    drawn = np.array([(0, 0), (16.07, 0), (16.07, 6.13), (7.93, 6.13), (7.93, 31.9), (3.9, 38.1), (0, 38.1)])
+    part = part_of(Revolution("add", FRONT, Profile(Outline.through(drawn, np.zeros(7)))))
+    slacks = {part.program.operations[0].id: 0.8}
+    (pin,) = sizing.rounded_as_drawn(part, slacks, sizing.Ruler(1000.0), Program()).operations
+    assert pin.profile.outer.corners() == pytest.approx(drawn.round(), abs=1e-9)
 
 
 @pytest.mark.parametrize("drift", [-0.12, 0.08, 0.15])

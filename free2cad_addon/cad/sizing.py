@@ -20,6 +20,7 @@ from .kinds import Extrusion
 from .kinds.profiled import Profiled
 from .loop_sizes import sizes_of
 from .operation import Operation
+from .outlines import is_square
 from .parameters import size_of_name, split_name
 from .profile import Outline, Segments, centre_of
 from .program import Program, Variable
@@ -94,12 +95,21 @@ def _free_sizes(operation: Operation) -> dict[str, float]:
     """Its lengths that are neither typed nor follow from something else."""
     taken, found = operation.given() | dict(operation.typed).keys(), {}
     for name, value in operation.measured().items():
-        own, number, _ = split_name(name)
-        outline = isinstance(operation, Profiled) and isinstance(operation.profile.loops[number], Outline)
         is_length = (size := size_of_name(name)) is not None and size.unit == "length"
-        if value and is_length and name not in taken and not (outline and own in ("width", "height")):
+        if value and is_length and name not in taken and not _follows(operation, name):
             found[name] = value
     return found
+
+
+def _follows(operation: Operation, size: str) -> bool:
+    """Of a free outline: its slanted sides do, and if it has none, its overall size."""
+    name, number, side = split_name(size)
+    if not isinstance(operation, Profiled) or not isinstance(
+        loop := operation.profile.loops[number], Outline
+    ):
+        return False
+    square = is_square(loop)
+    return bool(not square[side] if name == "edge" else name in ("width", "height") and square.all())
 
 
 def rounded(program: Program, step: float) -> Program:
