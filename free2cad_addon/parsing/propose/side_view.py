@@ -34,7 +34,7 @@ def read_side_view(tracing: Tracing) -> Model | None:
         axes = [axis for way in (1, 1j) if (axis := _centre_line(tracing.curves, way))]
         if len(axes) != 1 or not (half := _half_outline(tracing.curves, *axes[0])):
             return None
-        drawing = Drawing(tuple(map(as_points, [axes[0], *half])), frame.camera)
+        drawing = Drawing((as_points(axes[0]), *map(as_points, half)), frame.camera)
         body = revolution(drawing, None, math.tau, "add").transformed(frame.to_world)
     except Free2CADError:  # too much ink for one object, or no outline; the other stages will say
         return None

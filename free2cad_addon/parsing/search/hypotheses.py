@@ -73,19 +73,15 @@ class Hypotheses:
         other. They err differently, so the second way is tried too if the first one's answer is in doubt.
         """
         labels, found = self.settings.labels, list[Hypothesis]()
-        is_plain = (
-            known
-            and self.ink.looseness <= BY_EYE
-            and self.ink.is_angular
-            and (not labels or labels.hidden_lines > 0.5)
-        )
+        keeps_to_view = bool(known) and self.ink.looseness <= BY_EYE  # by eye, some ink is always left over
+        is_plain = keeps_to_view and self.ink.is_angular and (not labels or labels.hidden_lines > 0.5)
         ways = [(self._proposed, PROPOSED_WILL_DO), (self._drafted, DRAFTED_WILL_DO)]
         for way, will_do in ways if is_plain else reversed(ways):
             if each := (yield from way(known)):
                 found.append(each)
                 for _ in each.search.rework():
                     yield min(found, key=lambda one: one.cost)
-                if chance(each.best, each) > will_do:
+                if chance(each.best, each) > will_do and not (keeps_to_view and each.best.is_unfinished):
                     break
         yield min(found, key=_judged)
 
@@ -207,6 +203,8 @@ class Hypotheses:
 
 
 def _judged(found: Hypothesis) -> float:
+    if found.best.is_empty:  # that the strokes show no solid has no chance to weigh
+        return found.cost
     return found.cost - CHANCE_SAY * math.log(chance(found.best, found) + FLUSH)
 
 
